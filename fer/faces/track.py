@@ -1,0 +1,45 @@
+"""One face through the frames in which it was found."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+
+# A crop is FACE_PX of face and a margin that fills the corners of turns up to 17 degrees.
+FACE_PX = 224
+CROP_PX = 280
+
+
+@dataclass(frozen=True)
+class Track:
+    """Row i of every field describes the same frame. Coordinates are the upright frame's pixels."""
+
+    frames: np.ndarray  # (n,) int32: the frame's number in its clip
+    times_s: np.ndarray  # (n,) float64
+    boxes: np.ndarray  # (n, 4) float32: left, top, right, bottom
+    points: np.ndarray  # (n, 68, 2) float32, in iBUG order
+    mesh: np.ndarray  # (n, 468, 3) float32; (n, 0, 3) from a backend without a mesh
+    crops: Sequence[bytes]  # n aligned colour JPEGs, CROP_PX square
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def take(self, rows: Sequence[int] | np.ndarray) -> Self:
+        rows = np.asarray(rows, dtype=np.intp)
+        arrays = {name: getattr(self, name)[rows] for name in _ARRAYS}
+        return type(self)(**arrays, crops=[self.crops[row] for row in rows])
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        return {name: getattr(self, name) for name in _ARRAYS} | {
+            "crop_bytes": np.frombuffer(b"".join(self.crops), np.uint8),
+            "crop_ends": np.cumsum([len(crop) for crop in self.crops], dtype=np.int64),
+        }
+
+    @classmethod
+    def from_arrays(cls, read: Callable[[str], np.ndarray]) -> Self:
+        crops = np.split(read("crop_bytes"), read("crop_ends"))[:-1]
+        return cls(**{name: read(name) for name in _ARRAYS}, crops=[c.tobytes() for c in crops])
+
+
+_ARRAYS = [field.name for field in fields(Track) if field.name != "crops"]

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, typed settings, files, caches, workers and progress."""

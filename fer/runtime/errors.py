@@ -1,0 +1,18 @@
+"""Errors that users can act on, and how they reach the terminal."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class FerError(Exception):
+    """A problem with the user's input or set-up. The message names the file or key and the cause."""
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """End the program with a message instead of a traceback, unless the fault is ours."""
+    try:
+        yield
+    except (FerError, OSError) as error:
+        sys.exit(f"error: {error}")

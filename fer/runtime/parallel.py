@@ -1,0 +1,39 @@
+"""One function over many jobs, on the cores that are really available."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures.process import BrokenProcessPool
+from typing import TypeVar
+
+from joblib import Parallel, cpu_count, delayed, parallel_config
+
+from fer.runtime.errors import FerError
+from fer.runtime.progress import progress
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
+
+
+def worker_count() -> int:
+    """An environment variable and not a param, so that changing it reruns nothing."""
+    wanted = os.environ.get("FER_WORKERS", str(cpu_count()))
+    if not wanted.isdecimal() or int(wanted) < 1:
+        raise FerError(f"FER_WORKERS must be a whole number from 1 up, not {wanted!r}")
+    return int(wanted)
+
+
+def run_jobs(
+    function: Callable[[Job], Result], jobs: Sequence[Job], description: str
+) -> Iterator[Result]:
+    """Results in the order of `jobs`, from single-threaded worker processes."""
+    if not jobs:
+        return
+    with parallel_config("loky", inner_max_num_threads=1):
+        pool = Parallel(n_jobs=min(worker_count(), len(jobs)), return_as="generator")
+    try:
+        yield from progress(pool(delayed(function)(job) for job in jobs), description, len(jobs))
+    except BrokenProcessPool as error:
+        raise FerError(
+            f"{description}: a worker process died, from a crash or for lack of memory. "
+            "Run it again; FER_WORKERS=1 takes the least memory."
+        ) from error
