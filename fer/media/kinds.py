@@ -1,0 +1,47 @@
+"""What a file is, going by its name."""
+
+import os
+import re
+from pathlib import Path, PurePath
+
+VIDEO_SUFFIXES = frozenset(
+    {".3gp", ".asf", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4"}
+    | {".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".vob", ".webm", ".wmv"}
+)
+IMAGE_SUFFIXES = frozenset(
+    {".avif", ".bmp", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+)
+_JUNK_NAMES = frozenset({"__macosx", "@eadir", "desktop.ini", "thumbs.db"})
+_LFS_STUB = b"version https://git-lfs.github.com/spec/"
+
+
+def is_junk(path: PurePath) -> bool:
+    """Hidden files, and what file managers and office programs leave behind."""
+    return path.name.startswith((".", "~$")) or path.name.lower() in _JUNK_NAMES
+
+
+def is_video(path: PurePath) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES and not is_junk(path)
+
+
+def is_image(path: PurePath) -> bool:
+    return path.suffix.lower() in IMAGE_SUFFIXES and not is_junk(path)
+
+
+def is_lfs_stub(path: Path) -> bool:
+    """The few lines of text that stand in for a file in a download without Git LFS."""
+    with path.open("rb", buffering=0) as file:
+        return file.read(len(_LFS_STUB)) == _LFS_STUB
+
+
+def natural_key(name: str) -> tuple[list[str | int], str]:
+    """Sorts `2.png` before `10.png`, whatever the letter case."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [int(part) if place % 2 else part for place, part in enumerate(parts)], name
+
+
+def frame_files(folder: Path) -> list[Path]:
+    """The pictures directly inside `folder`, in playing order."""
+    with os.scandir(folder) as entries:
+        names = [entry.name for entry in entries if entry.is_file()]
+    return [path for name in sorted(names, key=natural_key) if is_image(path := folder / name)]
