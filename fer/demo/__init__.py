@@ -1,0 +1,1 @@
+"""The synthetic demo dataset: drawn people who move from neutral to each expression."""
