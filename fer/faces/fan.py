@@ -1,0 +1,52 @@
+"""The face-alignment package: the S3FD detector and the FAN landmark network."""
+
+from urllib.error import URLError
+
+import numpy as np
+from face_alignment import FaceAlignment, LandmarksType
+
+from fer.faces.backend import Detection, Landmarks
+from fer.faces.square import Square, as_complex, as_xy
+from fer.runtime.device import pick_device
+from fer.runtime.errors import FerError
+
+_WINDOW_PX = 512
+_PATCH_PX = 384
+_PATCH_CONTEXT = 2.5  # FAN looks at about twice the face's box
+_NO_MESH = np.empty((0, 3), np.float32)
+
+
+class Fan:
+    smallest_face = 0.05
+
+    def __init__(self) -> None:
+        try:
+            self._package = FaceAlignment(
+                LandmarksType.TWO_D, device=str(pick_device()), flip_input=False, compile=False
+            )
+        except URLError as error:
+            raise FerError(
+                f"face-alignment could not download its weights ({error.reason}). "
+                "Check the connection, or set align.backend to facemesh."
+            ) from error
+
+    def detect(self, rgb: np.ndarray, window: Square) -> list[Detection]:
+        boxes = self._package.face_detector.detect_from_image(window.cut(rgb, _WINDOW_PX))
+        return [Detection(_square(box, window, _WINDOW_PX), box[4]) for box in boxes]
+
+    def landmarks(self, rgb: np.ndarray, square: Square) -> Landmarks:
+        """FAN draws a face on anything, so the detector says whether there is one."""
+        context = square.scaled(_PATCH_CONTEXT)
+        patch = context.cut(rgb, _PATCH_PX)
+        boxes = self._package.face_detector.detect_from_image(patch)
+        near = [box for box in boxes if _square(box, context, _PATCH_PX).distance(square) < 0.5]
+        expected = _PATCH_PX / 2 * (1 + np.array([-1, -1, 1, 1]) / _PATCH_CONTEXT)
+        box = min(near, key=lambda box: abs(box[:4] - expected).sum(), default=expected)
+        (points,) = self._package.get_landmarks_from_image(patch, detected_faces=[box])
+        points = as_xy(context.to_picture(as_complex(points), _PATCH_PX))
+        return Landmarks(points, _NO_MESH, _square(box, context, _PATCH_PX), bool(near))
+
+
+def _square(box: np.ndarray, window: Square, size_px: int) -> Square:
+    corners = window.to_picture(as_complex(box[:4].reshape(2, 2)), size_px)
+    return Square.around(corners, window.edge)

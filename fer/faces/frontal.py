@@ -1,0 +1,38 @@
+"""The multi-rate paper's frontal test."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from fer.faces.crop import level_direction
+from fer.faces.layout import LEFT_EYE_INNER, NOSE, RIGHT_EYE_INNER
+from fer.faces.settings import FrontalSettings, Method
+from fer.faces.square import as_complex
+from fer.runtime.files import atomic
+from fer.runtime.progress import progress
+from fer.runtime.shards import Shards
+
+
+def is_frontal(points: np.ndarray, method: Method, settings: FrontalSettings) -> np.ndarray:
+    """Whether, in the levelled face, the nose tip lies between the inner eye corners."""
+    across = (as_complex(points) / level_direction(points, method)[..., None]).real
+    left, nose, right = (across[..., point] for point in (LEFT_EYE_INNER, NOSE, RIGHT_EYE_INNER))
+    slack = settings.margin * (right - left)
+    return (left - slack <= nose) & (nose <= right + slack)
+
+
+def flag_frontal(aligned: Path, method: Method, settings: FrontalSettings, out_file: Path) -> None:
+    """Writes `clip`, `frame`, `time_s` and `frontal` for every row of every track, in order."""
+    shards = Shards(aligned)
+    clips: list[str] = []
+    frames, times_s, flags = [np.empty(0, np.int32)], [np.empty(0)], [np.empty(0, bool)]
+    for clip in progress(shards.clips, "testing for frontal faces", len(shards.clips)):
+        frames.append(shards.read(clip, "frames"))
+        times_s.append(shards.read(clip, "times_s"))
+        flags.append(is_frontal(shards.read(clip, "points"), method, settings))
+        clips += [clip] * len(frames[-1])
+    columns = {"frame": frames, "time_s": times_s, "frontal": flags}
+    table = {name: np.concatenate(parts) for name, parts in columns.items()}
+    with atomic(out_file) as scratch:
+        pd.DataFrame({"clip": pd.Series(clips, dtype="str"), **table}).to_parquet(scratch)

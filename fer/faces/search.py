@@ -1,0 +1,68 @@
+"""Where the detector looks, and turning its hits into landmarks."""
+
+import math
+
+import numpy as np
+
+from fer.faces.backend import Backend, Landmarks
+from fer.faces.square import Square
+
+_ROOM = 1.6  # a face that fills the picture is found only with some room around it
+_TILES_FROM_PX = 48  # tiles are searched if the whole picture hides faces of this size
+_TILE_SHARE = 1 / 3
+_SETTLED = 0.1  # sides; a face that ends up further off centre than this is fitted again
+_MOST_FITS = 3
+_BLANK_RANGE = 12  # gray levels
+_TYPICAL_CROP = 0.9  # the face's share of a ready-made crop
+
+
+def whole_window(rgb: np.ndarray) -> Square:
+    picture = Square.of_picture(rgb)
+    return Square(picture.centre, max(picture.side, _ROOM * min(rgb.shape[:2])))
+
+
+def tile_windows(rgb: np.ndarray, smallest_face: float) -> list[Square]:
+    """They overlap so far that a face too small for `whole_window` is whole in one of them."""
+    whole = whole_window(rgb).side
+    overlap, side = whole * smallest_face, whole * _TILE_SHARE
+    if overlap <= _TILES_FROM_PX:
+        return []
+
+    def middles(length: int) -> np.ndarray:
+        count = math.ceil((length - overlap) / (side - overlap))
+        return np.linspace(side / 2, length - side / 2, max(count, 1))
+
+    height, width = rgb.shape[:2]
+    return [Square(complex(x, y), side) for y in middles(height) for x in middles(width)]
+
+
+def fit_face(backend: Backend, rgb: np.ndarray, square: Square) -> Landmarks | None:
+    """The face at about `square`, if there is one."""
+    for _ in range(_MOST_FITS):
+        face = backend.landmarks(rgb, square)
+        if not face.present:
+            return None
+        change = max(face.square.distance(square), abs(face.square.edge / square.edge - 1))
+        square = face.square
+        if change < _SETTLED:
+            break
+    height, width = rgb.shape[:2]
+    inside = 0 <= square.centre.real < width and 0 <= square.centre.imag < height
+    return face if inside and not _is_blank(rgb, square) else None
+
+
+def fit_cropped_face(backend: Backend, rgb: np.ndarray) -> Landmarks | None:
+    """The user says that `rgb` is a face, so only a blank picture goes without landmarks."""
+    expected = Square.of_picture(rgb).scaled(_TYPICAL_CROP)
+    if _is_blank(rgb, expected):
+        return None
+    if face := fit_face(backend, rgb, expected):
+        return face
+    for hit in backend.detect(rgb, whole_window(rgb)):
+        if face := fit_face(backend, rgb, hit.square):
+            return face
+    return backend.landmarks(rgb, expected)
+
+
+def _is_blank(rgb: np.ndarray, square: Square) -> bool:
+    return bool(np.ptp(square.sample(rgb, 16)[..., 1]) < _BLANK_RANGE)

@@ -1,0 +1,96 @@
+"""Every face in a stream of frames, for training and prediction alike."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fer.faces.backend import Landmarks
+from fer.faces.backends import load_backend
+from fer.faces.identities import Identities, Identity
+from fer.faces.look import look_of
+from fer.faces.search import fit_cropped_face, fit_face, tile_windows, whole_window
+from fer.faces.settings import AlignSettings
+from fer.faces.square import Square
+from fer.media.frame import Frame
+
+# While every face is followed, the detector only looks for newcomers, and rarely.
+_WHOLE_EVERY_FRAMES = 15
+_TILE_EVERY_FRAMES = 8
+_MISSED_S = 1.0  # for this long after a face is lost, its surroundings are searched in every frame
+_SURROUNDINGS = 5
+_SAME_FACE = 0.35  # sides between the centres of two fits
+
+
+@dataclass(frozen=True)
+class Face:
+    id: int  # from 0, in order of appearance
+    points: np.ndarray  # (68, 2) float32
+    mesh: np.ndarray  # (468, 3) float32; (0, 3) from a backend without a mesh
+    box: np.ndarray  # (4,) float32: left, top, right, bottom of the points, within the frame
+    look: np.ndarray
+
+
+class Tracker:
+    """Give it the frames of one clip, in order. With `cropped`, each frame is one face."""
+
+    def __init__(self, settings: AlignSettings, cropped: bool = False) -> None:
+        self._backend = load_backend(settings.backend)
+        self._cropped = cropped
+        self._identities = Identities()
+        self._visible: list[Identity] = []
+        self._frames_seen = 0
+
+    def update(self, frame: Frame) -> list[Face]:
+        """The faces in `frame`, by id."""
+        if self._cropped:
+            fit = fit_cropped_face(self._backend, frame.rgb)
+            return [_face(0, fit, look_of(frame.rgb, fit.square), frame)] if fit else []
+        fits: list[Landmarks] = []
+        for identity in self._visible:
+            self._fit(frame, identity.expected(frame.time_s), fits)
+        for window in self._windows(frame, [fit.square for fit in fits]):
+            for hit in self._backend.detect(frame.rgb, window):
+                if _is_new(hit.square, fits):
+                    self._fit(frame, hit.square, fits)
+        self._frames_seen += 1
+
+        looks = [look_of(frame.rgb, fit.square) for fit in fits]
+        self._visible = self._identities.assign([fit.square for fit in fits], looks, frame.time_s)
+        found = zip(self._visible, fits, looks, strict=True)
+        faces = [_face(identity.id, fit, look, frame) for identity, fit, look in found]
+        return sorted(faces, key=lambda face: face.id)
+
+    def _fit(self, frame: Frame, square: Square, fits: list[Landmarks]) -> None:
+        fit = fit_face(self._backend, frame.rgb, square)
+        if fit and _is_new(fit.square, fits):
+            fits.append(fit)
+
+    def _windows(self, frame: Frame, followed: list[Square]) -> list[Square]:
+        """Where the detector looks in this frame."""
+        whole, tiles = whole_window(frame.rgb), tile_windows(frame.rgb, self._backend.smallest_face)
+        count = self._frames_seen
+        if count == 0:
+            return [whole, *tiles]
+        one_lost = len(followed) < len(self._visible)
+        windows = [whole] if not followed or one_lost or count % _WHOLE_EVERY_FRAMES == 0 else []
+        tile_every = _TILE_EVERY_FRAMES if followed else 1
+        if tiles and count % tile_every == 0:
+            windows.append(tiles[count // tile_every % len(tiles)])
+        visible = {identity.id for identity in self._visible}
+        return windows + [
+            Square(expected.centre, expected.side * _SURROUNDINGS)
+            for identity in self._identities.known
+            if identity.id not in visible and frame.time_s - identity.seen_s < _MISSED_S
+            for expected in [identity.expected(frame.time_s)]
+        ]
+
+
+def _is_new(square: Square, fits: list[Landmarks]) -> bool:
+    return all(square.distance(fit.square) > _SAME_FACE for fit in fits)
+
+
+def _face(face_id: int, fit: Landmarks, look: np.ndarray, frame: Frame) -> Face:
+    height, width = frame.rgb.shape[:2]
+    corners = np.array([fit.points.min(axis=0), fit.points.max(axis=0)])
+    box = corners.clip(0, np.array([width, height], np.float32)).ravel()
+    return Face(face_id, fit.points, fit.mesh, box, look)
