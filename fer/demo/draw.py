@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from fer.demo.actions import Actions
-from fer.demo.canvas import LEFT, TOP, Canvas, band, bow, grid, subpixels
+from fer.demo.canvas import LEFT, TOP, WIDTH, Canvas, bow, fill_polygon, grid, mirrored
 from fer.demo.features import creases, draw_features
 from fer.demo.head import bare_head, depth, shading
 from fer.demo.person import Person
@@ -39,8 +39,8 @@ def draw_face(
     expression: str = "neutral",
     strength: float = 1.0,
     size_px: tuple[int, int] = (320, 240),
-    pose: Pose = Pose(),  # noqa: B008  frozen
-    lighting: Lighting = Lighting(),  # noqa: B008  frozen
+    pose: Pose = Pose(),
+    lighting: Lighting = Lighting(),
     background: np.ndarray | None = None,
 ) -> np.ndarray:
     """A new uint8 RGB frame. `size_px` is (width, height); a `background` brings its own size."""
@@ -60,8 +60,8 @@ def draw_face(
 
 def plain_wall(size_px: tuple[int, int], colour: tuple[float, ...] = WALL) -> np.ndarray:
     """A wall that darkens towards the floor."""
-    ends = np.multiply([[[1.08]], [[0.82]]], colour).clip(0, 255).astype(np.uint8)
-    return cv2.resize(ends, size_px)
+    column = np.linspace(1.08, 0.82, size_px[1])[:, None, None] * colour
+    return cv2.resize(column.clip(0, 255).astype(np.uint8), size_px)
 
 
 def _lit_head(person: Person, actions: Actions, lighting: Lighting, detail: int) -> np.ndarray:
@@ -82,9 +82,11 @@ def _turn(
     z, yaw = depth(person, _WARP_PX_PER_UNIT), np.radians(yaw_deg)
     turned = x + z * (np.sin(yaw) - x * (1 - np.cos(yaw)))
     visible = np.maximum.accumulate(turned, axis=1)
-    source_x = np.array([np.interp(x[0], row, x[0]) for row in visible])
+    row_start = WIDTH * np.arange(len(y))[:, None]  # end to end, all rows invert in one call
+    line = (row_start + x).ravel()
+    source_x = np.interp(line, (row_start + visible).ravel(), line).reshape(z.shape) - row_start
     jaw = np.interp(y, [person.nose_y + 0.15, person.chin_y], [0, 0.18 * actions.jaw_drop])
-    source = np.stack(np.broadcast_arrays(source_x - LEFT, y - jaw - TOP), axis=-1)
+    source = np.dstack([source_x - LEFT, np.broadcast_to(y - jaw - TOP, z.shape)])
     source_px = cv2.resize((source * detail - 0.5).astype(np.float32), head.shape[1::-1])
     return cv2.remap(head, source_px, None, cv2.INTER_LINEAR)
 
@@ -93,12 +95,13 @@ def _draw_body(frame: np.ndarray, person: Person, lighting: Lighting, to_frame: 
     neck, collar_y = 0.56 * person.half_width, person.chin_y + 0.35
 
     def fill(right_half: np.ndarray, colour: np.ndarray) -> None:
-        outline = band(right_half, right_half * (-1, 1)) @ to_frame[:, :2].T + to_frame[:, 2]
-        cv2.fillPoly(frame, [subpixels(outline)], tuple(colour * lighting.brightness), 16, 4)
+        outline = mirrored(right_half) @ to_frame[:, :2].T + to_frame[:, 2]
+        fill_polygon(frame, outline, colour * lighting.brightness)
 
     shoulder = bow((neck, collar_y - 0.1), (2.3, collar_y + 0.3), (2.4, collar_y + 1.2))
-    if person.hair_end_y > 1:
-        fill(np.array([(1, 0), (1.1, person.hair_end_y)]), person.hair * 0.55)
+    if person.has_long_hair:
+        x, y = person.half_width + 0.08, person.hair_end_y
+        fill(np.array([(x, 0), (x, y - 0.08), (neck, y)]), person.hair * 0.55)
     fill(np.vstack([shoulder, (2.5, 20)]), person.shirt)
     neckline = bow((neck + 0.06, collar_y - 0.08), (neck, collar_y + 0.5), (0, collar_y + 0.5))
     fill(np.vstack([(neck, 1), neckline]), person.skin * 0.76)
@@ -109,6 +112,6 @@ def _draw_body(frame: np.ndarray, person: Person, lighting: Lighting, to_frame: 
 def _paste(frame: np.ndarray, head: np.ndarray, to_frame: np.ndarray, detail: int) -> None:
     from_head = to_frame @ [[1 / detail, 0, LEFT], [0, 1 / detail, TOP], [0, 0, 1]]
     layer = cv2.warpAffine(head, from_head, frame.shape[1::-1])
-    uncovered = cv2.cvtColor(~cv2.extractChannel(layer, 3), cv2.COLOR_GRAY2RGB)
+    uncovered = cv2.cvtColor(cv2.bitwise_not(cv2.extractChannel(layer, 3)), cv2.COLOR_GRAY2RGB)
     behind = cv2.multiply(frame, uncovered, scale=1 / 255)
     cv2.add(behind, cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB), dst=frame)

@@ -14,6 +14,7 @@ LASHES = np.array([26, 18, 16], float)
 
 _ALONG = np.linspace(0, 1, 13)  # a brow or lid, from the nose outwards
 _ARCH = 4 * _ALONG * (1 - _ALONG)
+_BROW_TAPER = np.interp(_ALONG, [0, 0.1, 0.6, 1], [0.6, 1, 0.85, 0.1])
 _ACROSS = np.linspace(-1, 1, 25)  # the mouth, from corner to corner
 _CUPIDS_BOW = np.interp(abs(_ACROSS), [0, 0.25, 0.65, 1], [0.78, 0.95, 0.58, 0])
 
@@ -50,8 +51,8 @@ def creases(person: Person, actions: Actions, px_per_unit: int) -> np.ndarray:
         fold(bow((0.11, -0.42), (0.05, -0.3), (0.08, -0.16)) * flip, 0.3 * actions.brow_lower)
         fold(bow((0.3, 0.13), (0.52, 0.26), (0.76, 0.11)) * flip, 0.2 * actions.lid_tighten)
         for y in (0.04, 0.17):
-            wrinkle = bow((0.03, y), (0.13, y + 0.02), (0.2, y + 0.14))
-            fold(wrinkle * flip, 0.3 * actions.nose_wrinkle)
+            wrinkle = bow((0.08, y), (0.15, y + 0.03), (0.2, y + 0.14))
+            fold(wrinkle * flip, 0.2 * actions.nose_wrinkle)
     reach = 0.35 + 0.3 * actions.outer_brow_raise
     for y in (-0.7, -0.84):
         fold(bow((-reach, y), (0, y - 0.1), (reach, y)), 0.14 * actions.inner_brow_raise)
@@ -74,7 +75,7 @@ def _draw_brow(canvas: Canvas, person: Person, actions: Actions, side: int) -> N
         - 0.13 * actions.outer_brow_raise * np.sin(2 * _ALONG)
         + 0.13 * actions.brow_lower * (1 - 0.85 * _ALONG)
     )
-    half = person.brow_thickness / 2 * np.interp(_ALONG, [0, 0.1, 0.6, 1], [0.6, 1, 0.85, 0.1])
+    half = person.brow_thickness / 2 * _BROW_TAPER
     canvas.fill(band(path(x, y - half), path(x, y + half)), 0.65 * person.hair + 0.06 * person.skin)
 
 
@@ -86,7 +87,7 @@ def _draw_eye(canvas: Canvas, person: Person, actions: Actions, side: int) -> No
     lower = axis + (0.055 + 0.015 * actions.lid_raise - 0.055 * actions.lid_tighten) * _ARCH
     canvas.stroke(path(x, upper - 0.05)[1:], person.skin * 0.74, 0.012)
     canvas.fill(band(path(x, upper), path(x, lower)), 0.85 * EYE_WHITE + 0.1 * person.skin)
-    for radius, colour in ((0.095, person.iris * 0.6), (0.078, person.iris), (0.036, LASHES / 2)):
+    for radius, colour in ((0.09, person.iris), (0.036, LASHES / 2)):
         disc = oval(side * 0.5, -0.005, radius, radius)
         lids = (np.interp(abs(disc[:, 0]), abs(x), lid) for lid in (upper, lower))
         disc[:, 1] = disc[:, 1].clip(*lids)

@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from fer.demo.canvas import Canvas, band, bow, grid, oval
+from fer.demo.canvas import Canvas, band, bow, grid, mirrored, oval
 from fer.demo.person import Person
 
 CROWN_Y = -1.55
@@ -80,14 +80,14 @@ def _outline(person: Person) -> np.ndarray:
             bow(jaw, (0.5 * jaw[0], chin), (0, chin)),
         ]
     )
-    return band(right, right * (-1, 1))
+    return mirrored(right)
 
 
 def _draw_hair(canvas: Canvas, person: Person) -> None:
     """Locks that fall from the parting to either side, from the outermost to the hairline."""
     width, volume, end_y = person.half_width, person.hair_volume, person.hair_end_y
     top, parting = CROWN_Y - volume, person.parting_x
-    is_long = end_y > 1
+    is_long = person.has_long_hair
     for side in (-1, 1):
         temple, bulge = (side * (width - 0.06), -0.15), (side * (width + volume), -0.35)
         tip = (side * (width - 0.1 if is_long else width - 0.02), end_y)

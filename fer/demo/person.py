@@ -78,6 +78,10 @@ class Person:
             peaks={name: _personal(typical, rng) for name, typical in EXPRESSIONS.items()},
         )
 
+    @property
+    def has_long_hair(self) -> bool:
+        return self.hair_end_y > self.mouth_y
+
     def actions(self, expression: str, strength: float) -> Actions:
         if expression == "neutral":
             return self.resting

@@ -1,0 +1,89 @@
+"""The demo dataset on disk: a label table, good clips, and a few that must be rejected."""
+
+import csv
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from pydantic import Field
+
+from fer.demo.actions import EXPRESSIONS
+from fer.demo.person import Person
+from fer.demo.take import Take
+from fer.media.writer import VideoWriter
+from fer.runtime.files import atomic
+from fer.runtime.parallel import run_jobs
+from fer.runtime.settings import Settings
+
+FRAMES_PER_S = 15
+
+
+class DemoSettings(Settings):
+    people: int = Field(20, ge=1)
+    seed: int = Field(0, ge=0)
+
+
+@dataclass(frozen=True)
+class DemoClip:
+    name: str
+    subject: str
+    label: str
+    person: Person | None
+    take: Take
+    kept_bytes: int | None = None  # set for a file that was cut off
+
+    @property
+    def path(self) -> str:
+        return f"clips/{self.name}.mp4"
+
+
+def generate(settings: DemoSettings, out: Path) -> None:
+    """Writes `out/labels.csv` and `out/clips/`, the same bytes for the same settings."""
+    clips = plan_clips(settings)
+    list(run_jobs(partial(_write_clip, out), clips, "Drawing demo clips"))
+    with atomic(out / "labels.csv") as scratch, scratch.open("w", newline="") as file:
+        table = csv.writer(file, lineterminator="\n")
+        table.writerow(["path", "label", "subject", "shape", "lighting"])
+        table.writerows(
+            [clip.path, clip.label, clip.subject, "onset", clip.take.lighting_name]
+            for clip in clips
+        )
+
+
+def plan_clips(settings: DemoSettings) -> list[DemoClip]:
+    """Each person has their own random stream, so more people leave the first ones as they were."""
+    clips = []
+    for number in range(1, settings.people + 1):
+        rng = np.random.default_rng([settings.seed, number])
+        subject, person = f"p{number:02d}", Person.random(rng)
+        takes = [Take.random(rng) for _ in EXPRESSIONS]
+        late = number % len(takes)  # a camera that was slow to start, for each label in turn
+        takes[late] = replace(takes[late], black_frames=int(rng.integers(1, 4)))
+        clips += [
+            DemoClip(f"{subject}_{label}", subject, label, person, take)
+            for label, take in zip(EXPRESSIONS, takes, strict=True)
+        ]
+    return clips + _spoiled_copies({clip.label: clip for clip in clips[: len(EXPRESSIONS)]})
+
+
+def _spoiled_copies(good: dict[str, DemoClip]) -> list[DemoClip]:
+    """One clip for each cause of rejection, named after it."""
+    short, turned = good["sadness"], good["surprise"]
+    aside = replace(turned.take.start, yaw_deg=45)
+    return [
+        replace(good["anger"], name="bad_no_face", person=None),
+        replace(good["disgust"], name="bad_empty", kept_bytes=0),
+        replace(good["fear"], name="bad_damaged", kept_bytes=200),
+        replace(short, name="bad_too_short", take=replace(short.take, frames=6)),
+        replace(turned, name="bad_turned_away", take=replace(turned.take, start=aside, end=aside)),
+    ]
+
+
+def _write_clip(out: Path, clip: DemoClip) -> None:
+    path = out / clip.path
+    with VideoWriter(path, FRAMES_PER_S, crf=23) as video:
+        for frame in clip.take.film(clip.person, clip.label):
+            video.write(frame)
+    if clip.kept_bytes is not None:
+        path.write_bytes(path.read_bytes()[: clip.kept_bytes])
