@@ -1,0 +1,78 @@
+"""FER2013: 48x48 gray faces, written out as numbers in `fer2013.csv`."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from fer.datasets.labels import numbered
+from fer.datasets.listing import Entry, Format, Listing
+from fer.datasets.sheets import check_table_size
+from fer.datasets.source import DatasetSource
+from fer.datasets.tree import Place, Tree
+from fer.runtime.errors import FerError
+
+USAGES = {"Training": "train", "PublicTest": "validation", "PrivateTest": "test"}
+_CODES = numbered("anger disgust fear happiness sadness surprise neutral", first=0)
+_SIDE = 48
+_PGM_HEADER = f"P5 {_SIDE} {_SIDE} 255\n".encode()
+_MAX_BYTES = 1_000_000_000  # the real table has 300 MB
+
+
+def pixel_tables(tree: Tree) -> list[Path]:
+    """The fullest form present: Kaggle's download holds the same faces three times."""
+    tables = {found.path: header(found.path) for found in tree.find(r".+\.csv")}
+    labelled = [path for path, names in tables.items() if {"emotion", "pixels"} <= names]
+    with_usage = [path for path in labelled if "usage" in tables[path]]
+    original = [path for path in with_usage if path.name.lower() == "fer2013.csv"]
+    return original or with_usage or labelled
+
+
+def header(table: Path) -> set[str]:
+    if not table.is_file():
+        return set()
+    with table.open(encoding="utf-8-sig", errors="replace") as file:
+        return {name.strip(' "\n').lower() for name in file.readline(1000).split(",")}
+
+
+def read_faces(table: Path) -> Iterator[Entry]:
+    if not {"emotion", "pixels"} <= header(table):
+        raise FerError(f"{table}: not a table with the columns emotion and pixels")
+    check_table_size(table, table.stat().st_size, _MAX_BYTES)
+    with table.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        rows = csv.DictReader(file, restval="", skipinitialspace=True)
+        rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or []]
+        try:
+            for position, row in enumerate(rows):
+                yield _entry(table, position, row, f"{table}, row {rows.line_num}")
+        except (csv.Error, ValueError) as error:
+            raise FerError(f"{table}, row {rows.line_num}: damaged ({error})") from error
+
+
+def _entry(table: Path, position: int, row: dict[str, str], origin: str) -> Entry:
+    pixels = np.fromstring(row["pixels"], np.int64, sep=" ")
+    if pixels.size != _SIDE**2 or pixels.min() < 0 or pixels.max() > 255:
+        raise ValueError(f"expected {_SIDE**2} pixel values from 0 to 255")
+    if "usage" in row and row["usage"] not in USAGES:
+        raise ValueError(f"unknown Usage {row['usage']!r}")
+    return Entry(
+        table,
+        _CODES.get(row["emotion"], row["emotion"]) or None,
+        f"fer{position:07d}",
+        split=USAGES.get(row.get("usage", "")),
+        problem="blank picture" if pixels.min() == pixels.max() else None,
+        data=_PGM_HEADER + pixels.astype(np.uint8).tobytes(),
+        row=origin,
+    )
+
+
+def locate(tree: Tree, _: DatasetSource) -> list[Place]:
+    return [Place(table, table) for table in pixel_tables(tree)]
+
+
+def read(source: DatasetSource) -> Listing:
+    return Listing(list(read_faces(Path(source.media).resolve())), cropped=True)
+
+
+FORMAT = Format("FER2013", locate, read)

@@ -1,0 +1,137 @@
+"""Reading a table the way spreadsheets save it."""
+
+import csv
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import charset_normalizer
+
+from fer.datasets.labels import plain
+from fer.runtime.errors import FerError
+
+MAX_TABLE_BYTES = 200_000_000
+MAX_ROWS = 1_000_000
+MAX_CELLS = 20_000_000
+
+_ROWS_ABOVE_HEADER = 50
+_WORKBOOKS = (".xlsx", ".xlsm")
+
+Columns = Mapping[str, Sequence[str]]  # a column's name, and other headings that mean the same
+Sheet = Iterator[list[str]]
+
+
+class Row(NamedTuple):
+    origin: str  # the file and the row number that a spreadsheet shows
+    cells: dict[str, str]  # by column name; empty cells are left out
+
+
+def read_rows(path: Path, required: Columns, optional: Columns | None = None) -> Iterator[Row]:
+    """The rows under the first header that has the required columns."""
+    try:
+        header_number, header, sheet = _find_header(path, required)
+        names = _column_names(path, header, {**required, **(optional or {})})
+        cell_count = 0
+        for number, row in enumerate(sheet, header_number + 1):
+            cell_count += len(row)
+            _check_counts(path, number, cell_count)
+            values = [cell.strip() for cell in row]
+            origin = f"{path}, row {number}"
+            if any(values[len(names) :]):
+                raise FerError(f"{origin}: more cells than the header has; is a quote missing?")
+            cells = {n: value for n, value in zip(names, values, strict=False) if n and value}
+            if cells and row != header:  # tables pasted together repeat their header
+                yield Row(origin, cells)
+    except (csv.Error, zipfile.BadZipFile, zlib.error, KeyError, SyntaxError, ValueError) as error:
+        raise FerError(f"{path}: damaged, or not a table ({error})") from error
+
+
+def has_columns(path: Path, required: Columns) -> bool:
+    try:
+        return any(True for _ in read_rows(path, required))
+    except FerError:
+        return False
+
+
+def check_table_size(path: Path, size: int, limit: int = MAX_TABLE_BYTES) -> None:
+    if size > limit:
+        raise FerError(f"{path}: past the limit of {limit // 10**6:,} MB for a table")
+
+
+def _check_counts(path: Path, rows: int, cells: int) -> None:
+    if rows > MAX_ROWS or cells > MAX_CELLS:
+        raise FerError(f"{path}: past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells")
+
+
+def _find_header(path: Path, required: Columns) -> tuple[int, list[str], Sheet]:
+    if not path.is_file():
+        raise FerError(f"{path}: not a file, so it cannot be read as a table")
+    if path.suffix.lower() in (".xls", ".ods", ".numbers"):
+        raise FerError(f"{path}: this kind of workbook cannot be read; save it as .xlsx or .csv")
+    check_table_size(path, path.stat().st_size)
+    found = []
+    for sheet in _workbook(path) if path.suffix.lower() in _WORKBOOKS else _delimited(path):
+        for number, row in enumerate(islice(sheet, _ROWS_ABOVE_HEADER), 1):
+            headings = set(map(_heading, row))
+            if all(headings & {name, *others} for name, others in required.items()):
+                found.append((number, row, sheet))
+                break
+    if not found:
+        raise FerError(f"{path}: no header row with the columns {' and '.join(required)}")
+    if len(found) > 1:
+        raise FerError(f"{path}: several sheets have these columns; save the right one by itself")
+    return found[0]
+
+
+def _heading(cell: str) -> str:
+    return re.sub(r"\W+", "_", plain(cell)).strip("_")
+
+
+def _column_names(path: Path, header: list[str], known: Columns) -> list[str]:
+    names = [_heading(cell) for cell in header]
+    if len(set(named := list(filter(None, names)))) < len(named):
+        twice = next(name for name in named if named.count(name) > 1)
+        raise FerError(f"{path}: two columns are called {twice!r}")
+    for name, others in known.items():
+        if heading := next((heading for heading in (name, *others) if heading in names), None):
+            names[names.index(heading)] = name
+    return names
+
+
+def _delimited(path: Path) -> Iterable[Sheet]:
+    """The text split at each likely separator; only the right one shows the header."""
+    data = path.read_bytes()
+    _check_counts(path, data.count(b"\n"), max(map(data.count, b",;\t|")))
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    text = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1).best()
+    if text is None:
+        raise FerError(f"{path}: not a text table; save it as CSV UTF-8")
+    utf8 = text.output()
+    for separator in ",;\t|":
+        lines = io.TextIOWrapper(io.BytesIO(utf8), "utf-8-sig", newline="")
+        yield csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _workbook(path: Path) -> Iterable[Sheet]:
+    import openpyxl  # slow to import, and seldom needed
+
+    with zipfile.ZipFile(path) as archive:
+        check_table_size(path, sum(member.file_size for member in archive.infolist()))
+    book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # some programs state a wrong size
+        yield ([_shown(cell) for cell in row] for row in sheet.iter_rows())
+
+
+def _shown(cell: Any) -> str:
+    """A cell's text; the number 1 formatted as `00` is the subject `01`."""
+    value = cell.value
+    if type(value) in (int, float) and float(value).is_integer():
+        zeros = cell.number_format if re.fullmatch("0+", cell.number_format) else ""
+        return str(int(value)).zfill(len(zeros))
+    return "" if value is None else str(value)
