@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
+from fer.faces.geometry import head_frame
 from fer.faces.layout import LEFT_EYE_OUTER, NOSE, RIGHT_EYE_OUTER
-from fer.faces.pose import head_frame
 from fer.faces.settings import Method
 from fer.faces.square import Square, as_complex
 from fer.faces.track import CROP_PX, FACE_PX

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import cv2
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
@@ -70,9 +71,8 @@ class _Network:
         self._black = black
 
     def __call__(self, rgb: np.ndarray) -> list[np.ndarray]:
-        np.multiply(rgb, np.float32((1 - self._black) / 255), out=self._input()[0])
-        if self._black:
-            self._input()[0] += self._black
+        scale = (1 - self._black) / 255
+        cv2.addWeighted(rgb, scale, rgb, 0, self._black, self._input()[0], cv2.CV_32F)
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index).ravel() for index in self._outputs]
 

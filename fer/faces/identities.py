@@ -17,7 +17,7 @@ _NEW_SHARE = 0.2  # of each observation in the running velocity and look
 _CLEAR = 1.2  # sides between two faces that do not cover each other
 
 
-@dataclass
+@dataclass(eq=False)
 class Identity:
     id: int
     square: Square

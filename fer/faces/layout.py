@@ -19,4 +19,4 @@ _POINTS_IN_MESH = np.array([
 
 def ibug_points(shape: np.ndarray) -> np.ndarray:
     """(..., 68, 2) from those points themselves or from a (..., 468, 3) mesh."""
-    return shape if shape.shape[-2] == 68 else shape[..., _POINTS_IN_MESH, :2]
+    return shape if shape.shape[-2] == 68 else shape[..., :2].take(_POINTS_IN_MESH, axis=-2)

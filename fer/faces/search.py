@@ -47,15 +47,14 @@ def fit_face(backend: Backend, rgb: np.ndarray, square: Square) -> Landmarks | N
         if change < _SETTLED:
             break
     height, width = rgb.shape[:2]
-    inside = 0 <= square.centre.real < width and 0 <= square.centre.imag < height
-    return face if inside and not _is_blank(rgb, square) else None
+    return face if 0 <= square.centre.real < width and 0 <= square.centre.imag < height else None
 
 
 def fit_cropped_face(backend: Backend, rgb: np.ndarray) -> Landmarks | None:
     """The user says that `rgb` is a face, so only a blank picture goes without landmarks."""
-    expected = Square.of_picture(rgb).scaled(_TYPICAL_CROP)
-    if _is_blank(rgb, expected):
+    if is_blank(rgb):
         return None
+    expected = Square.of_picture(rgb).scaled(_TYPICAL_CROP)
     if face := fit_face(backend, rgb, expected):
         return face
     for hit in backend.detect(rgb, whole_window(rgb)):
@@ -64,5 +63,5 @@ def fit_cropped_face(backend: Backend, rgb: np.ndarray) -> Landmarks | None:
     return backend.landmarks(rgb, expected)
 
 
-def _is_blank(rgb: np.ndarray, square: Square) -> bool:
-    return bool(np.ptp(square.sample(rgb, 16)[..., 1]) < _BLANK_RANGE)
+def is_blank(rgb: np.ndarray) -> bool:
+    return bool(np.ptp(rgb[::4, ::4, 1]) < _BLANK_RANGE)

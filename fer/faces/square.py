@@ -18,7 +18,7 @@ _SAFE_SHRINK = 1.3
 
 
 def as_complex(points: np.ndarray) -> np.ndarray:
-    return points[..., 0] + 1j * points[..., 1]
+    return np.ascontiguousarray(points[..., :2], np.float64).view(complex)[..., 0]
 
 
 def as_xy(places: np.ndarray) -> np.ndarray:
@@ -34,7 +34,7 @@ class Square:
     def around(cls, places: np.ndarray, direction: complex) -> Self:
         """The smallest square that holds `places` and whose top edge runs along `direction`."""
         direction = cmath.rect(1, cmath.phase(direction))
-        level = places / direction
+        level = places * direction.conjugate()
         low = complex(level.real.min(), level.imag.min())
         size = complex(level.real.max(), level.imag.max()) - low
         return cls((low + size / 2) * direction, max(size.real, size.imag, 1) * direction)
@@ -60,7 +60,8 @@ class Square:
 
     def to_picture(self, places: Places, size_px: int) -> Places:
         """Where places in `cut(rgb, size_px)` lie in `rgb`."""
-        return self.centre + (places - (1 + 1j) * (size_px - 1) / 2) * (self.edge / size_px)
+        step = self.edge / size_px
+        return places * step + (self.centre - (1 + 1j) * (size_px - 1) / 2 * step)
 
     def cut(self, rgb: np.ndarray, size_px: int) -> np.ndarray:
         """The square's pixels, upright. Beyond the picture, its outermost pixels go on."""

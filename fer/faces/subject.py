@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fer.faces.geometry import head_frame
 from fer.faces.look import UNLIKE, look_distance
-from fer.faces.pose import head_frame, head_pose
+from fer.faces.pose import head_pose
 from fer.faces.track import Track
 from fer.faces.tracker import Face
 

@@ -1,5 +1,7 @@
 """Every face in a stream of frames, for training and prediction alike."""
 
+import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +10,13 @@ from fer.faces.backend import Landmarks
 from fer.faces.backends import load_backend
 from fer.faces.identities import Identities, Identity
 from fer.faces.look import look_of
-from fer.faces.search import fit_cropped_face, fit_face, tile_windows, whole_window
+from fer.faces.search import fit_cropped_face, fit_face, is_blank, tile_windows, whole_window
 from fer.faces.settings import AlignSettings
 from fer.faces.square import Square
 from fer.media.frame import Frame
 
 # While every face is followed, the detector only looks for newcomers, and rarely.
-_WHOLE_EVERY_FRAMES = 15
+_WHOLE_EVERY_FRAMES = 30
 _TILE_EVERY_FRAMES = 8
 _MISSED_S = 1.0  # for this long after a face is lost, its surroundings are searched in every frame
 _SURROUNDINGS = 5
@@ -38,7 +40,8 @@ class Tracker:
         self._cropped = cropped
         self._identities = Identities()
         self._visible: list[Identity] = []
-        self._frames_seen = 0
+        self._frame_count = itertools.count()
+        self._tile = itertools.count()
 
     def update(self, frame: Frame) -> list[Face]:
         """The faces in `frame`, by id."""
@@ -48,11 +51,11 @@ class Tracker:
         fits: list[Landmarks] = []
         for identity in self._visible:
             self._fit(frame, identity.expected(frame.time_s), fits)
-        for window in self._windows(frame, [fit.square for fit in fits]):
-            for hit in self._backend.detect(frame.rgb, window):
-                if _is_new(hit.square, fits):
-                    self._fit(frame, hit.square, fits)
-        self._frames_seen += 1
+        if fits or not is_blank(frame.rgb):
+            for window in self._windows(frame, len(fits)):
+                for hit in self._backend.detect(frame.rgb, window):
+                    if _is_new(hit.square, fits):
+                        self._fit(frame, hit.square, fits)
 
         looks = [look_of(frame.rgb, fit.square) for fit in fits]
         self._visible = self._identities.assign([fit.square for fit in fits], looks, frame.time_s)
@@ -65,24 +68,18 @@ class Tracker:
         if fit and _is_new(fit.square, fits):
             fits.append(fit)
 
-    def _windows(self, frame: Frame, followed: list[Square]) -> list[Square]:
-        """Where the detector looks in this frame."""
-        whole, tiles = whole_window(frame.rgb), tile_windows(frame.rgb, self._backend.smallest_face)
-        count = self._frames_seen
-        if count == 0:
-            return [whole, *tiles]
-        one_lost = len(followed) < len(self._visible)
-        windows = [whole] if not followed or one_lost or count % _WHOLE_EVERY_FRAMES == 0 else []
-        tile_every = _TILE_EVERY_FRAMES if followed else 1
-        if tiles and count % tile_every == 0:
-            windows.append(tiles[count // tile_every % len(tiles)])
-        visible = {identity.id for identity in self._visible}
-        return windows + [
-            Square(expected.centre, expected.side * _SURROUNDINGS)
-            for identity in self._identities.known
-            if identity.id not in visible and frame.time_s - identity.seen_s < _MISSED_S
-            for expected in [identity.expected(frame.time_s)]
-        ]
+    def _windows(self, frame: Frame, followed: int) -> Iterator[Square]:
+        """Where the detector looks in this frame, into which `followed` faces were followed."""
+        count = next(self._frame_count)
+        if count % _WHOLE_EVERY_FRAMES == 0 or followed < max(len(self._visible), 1):
+            yield whole_window(frame.rgb)
+        if count % _TILE_EVERY_FRAMES == 0 or not followed:
+            tiles = tile_windows(frame.rgb, self._backend.smallest_face)
+            yield from tiles if count == 0 or not tiles else [tiles[next(self._tile) % len(tiles)]]
+        for identity in self._identities.known:
+            if identity not in self._visible and frame.time_s - identity.seen_s < _MISSED_S:
+                expected = identity.expected(frame.time_s)
+                yield Square(expected.centre, expected.side * _SURROUNDINGS)
 
 
 def _is_new(square: Square, fits: list[Landmarks]) -> bool:
