@@ -23,13 +23,19 @@ def worker_count() -> int:
 
 
 def run_jobs(
-    function: Callable[[Job], Result], jobs: Sequence[Job], description: str
+    function: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    description: str,
+    workers: int | None = None,
 ) -> Iterator[Result]:
-    """Results in the order of `jobs`, from single-threaded worker processes."""
+    """Results in the order of `jobs`, from single-threaded worker processes.
+
+    With one worker, the jobs run in this process, and may use all its threads.
+    """
     if not jobs:
         return
     with parallel_config("loky", inner_max_num_threads=1):
-        pool = Parallel(n_jobs=min(worker_count(), len(jobs)), return_as="generator")
+        pool = Parallel(n_jobs=min(workers or worker_count(), len(jobs)), return_as="generator")
     try:
         yield from progress(pool(delayed(function)(job) for job in jobs), description, len(jobs))
     except BrokenProcessPool as error:

@@ -8,6 +8,8 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 T = TypeVar("T")
 
+_CONSOLE = Console(stderr=True)  # shared, so that bars can nest
+
 
 def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     columns = (
@@ -16,5 +18,5 @@ def progress(items: Iterable[T], description: str, total: int | None = None) -> 
         MofNCompleteColumn(),
         TimeRemainingColumn(elapsed_when_finished=True),
     )
-    with Progress(*columns, console=Console(stderr=True), redirect_stdout=False) as bar:
+    with Progress(*columns, console=_CONSOLE, redirect_stdout=False) as bar:
         yield from bar.track(items, total=total, description=description)

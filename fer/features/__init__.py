@@ -1,0 +1,1 @@
+"""From aligned crops to what a network sees."""

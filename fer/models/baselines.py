@@ -1,0 +1,126 @@
+"""The multilabel paper's baselines, on the networks' pixels reduced by PCA.
+
+Their weights are the projection and the projected training set. The learner is fitted again from
+those, with the stored seed, so that nothing needs pickling.
+"""
+
+from functools import cached_property
+from typing import Annotated, TypeVar
+
+import numpy as np
+import torch
+from pydantic import Field, PositiveFloat, PositiveInt
+from torch import Tensor
+
+from fer.models import learners
+from fer.models.base import Batch, Examples, Task
+from fer.models.multilabel import MultilabelModel, PictureSettings
+
+_PCA_FRAMES = 4000  # enough for the leading components, in bounded memory
+
+Share = Annotated[float, Field(gt=0, le=1)]
+
+
+class BaselineSettings(PictureSettings):
+    components: PositiveInt
+
+
+class RakeldSettings(BaselineSettings):
+    set_size: PositiveInt
+
+
+class ChainSettings(BaselineSettings):
+    trees: PositiveInt
+
+
+class MlknnSettings(BaselineSettings):
+    neighbours: PositiveInt
+    smoothing: PositiveFloat
+
+
+class MlaramSettings(BaselineSettings):
+    vigilance: Share
+    threshold: Share
+
+
+S = TypeVar("S", bound=BaselineSettings)
+
+
+class _Baseline(MultilabelModel[S]):
+    neural = False
+    mean: Tensor
+    components: Tensor
+    features: Tensor
+    labels: Tensor
+    seed: Tensor
+
+    def __init__(self, settings: S, task: Task) -> None:
+        super().__init__(settings, task)
+        for name in "mean", "components", "features", "labels":
+            self.register_buffer(name, torch.empty(0))
+        self.register_buffer("seed", torch.randint(2**31, ()))
+
+    def learn(self, features: np.ndarray, labels: np.ndarray) -> learners.Scorer:
+        raise NotImplementedError
+
+    def solve(self, training: Examples, validation: Examples) -> None:
+        share = _PCA_FRAMES / (len(training.table) * self.frame_count)
+        frames = (_pixels(batch) for batch in training.batches())
+        pixels = torch.cat([rows[torch.rand(len(rows)) < share] for rows in frames]).cpu()
+        count = min(self.settings.components, len(pixels) - 1)
+        self.components = torch.pca_lowrank(pixels, count, niter=4)[2].to(self.device)
+        self.mean = pixels.mean(0).to(self.device)
+        self.features = torch.cat([self._project(batch) for batch in training.batches()])
+        emotion, level = (torch.tensor(training.table[n].to_numpy()) for n in ("emotion", "level"))
+        self.labels = self.targets(emotion, level)
+
+    def predict(self, inputs: Batch) -> Batch:
+        queries = self._project(inputs).numpy(force=True).astype(float)
+        scores = self.labels[:1].cpu().repeat(len(queries), 1)
+        scores[:, self._varying] = torch.from_numpy(self._scorer(queries)).float()
+        return self.answer(scores)
+
+    def _project(self, inputs: Batch) -> Tensor:
+        return (_pixels(inputs) - self.mean) @ self.components
+
+    @cached_property
+    def _varying(self) -> Tensor:
+        """A label that no training example has, or all have, cannot be learned."""
+        return (self.labels != self.labels[0]).any(0).cpu()
+
+    @cached_property
+    def _scorer(self) -> learners.Scorer:
+        labels = self.labels.cpu()[:, self._varying].numpy().astype(int)
+        return self.learn(self.features.numpy(force=True).astype(float), labels)
+
+
+def _pixels(inputs: Batch) -> Tensor:
+    return inputs["frames"].flatten(0, 1).flatten(1)
+
+
+class Rakeld(_Baseline[RakeldSettings]):
+    settings_type = RakeldSettings
+
+    def learn(self, features: np.ndarray, labels: np.ndarray) -> learners.Scorer:
+        return learners.rakel_disjoint(features, labels, self.settings.set_size, int(self.seed))
+
+
+class Chain(_Baseline[ChainSettings]):
+    settings_type = ChainSettings
+
+    def learn(self, features: np.ndarray, labels: np.ndarray) -> learners.Scorer:
+        return learners.classifier_chain(features, labels, self.settings.trees, int(self.seed))
+
+
+class Mlknn(_Baseline[MlknnSettings]):
+    settings_type = MlknnSettings
+
+    def learn(self, features: np.ndarray, labels: np.ndarray) -> learners.Scorer:
+        return learners.mlknn(features, labels, self.settings.neighbours, self.settings.smoothing)
+
+
+class Mlaram(_Baseline[MlaramSettings]):
+    settings_type = MlaramSettings
+
+    def learn(self, features: np.ndarray, labels: np.ndarray) -> learners.Scorer:
+        return learners.mlaram(features, labels, self.settings.vigilance, self.settings.threshold)

@@ -1,0 +1,51 @@
+"""model.json: all that is needed, beside the weights, to use a model."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from fer.faces.settings import AlignSettings, FrontalSettings
+from fer.models.base import Task
+from fer.recipes.labels import LabelRules
+from fer.runtime.errors import FerError
+from fer.runtime.files import read_json
+from fer.runtime.settings import Settings
+
+FORMAT_VERSION = 1
+CARD = "model.json"
+
+
+class Preprocessing(Settings):
+    align: AlignSettings
+    frontal: FrontalSettings
+    labels: LabelRules
+    cropped: bool  # the training pictures were face crops already
+    clip_shape: str  # of the training clips, before the label rules
+    window_s: float  # the median training sample's duration
+
+
+class Card(Settings):
+    format_version: int = FORMAT_VERSION
+    model: str
+    settings: dict[str, Any]
+    task: Task
+    preprocessing: Preprocessing
+    trained_on: list[str]
+    synthetic: bool
+    weights: dict[str, str] = {}  # noqa: RUF012  path from the card's folder: SHA-256
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        file = folder / CARD
+        if not file.is_file():
+            raise FerError(f"{folder} is not a model folder: it has no {CARD}")
+        try:
+            values = read_json(file)
+            newer = values["format_version"] > FORMAT_VERSION
+        except (ValueError, KeyError, TypeError) as error:
+            raise FerError(f"{file} is damaged: {error!r}") from error
+        if newer:
+            raise FerError(
+                f"{file} has format {values['format_version']}, and this version of fer reads up "
+                f"to {FORMAT_VERSION}: upgrade fer"
+            )
+        return cls.parse(values, file=f"{file} is damaged")

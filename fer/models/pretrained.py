@@ -1,0 +1,29 @@
+"""ImageNet networks from timm."""
+
+from functools import lru_cache
+from typing import Any
+
+from torch import Tensor, nn
+
+from fer.runtime.errors import FerError
+
+VGG16 = "vgg16.tv_in1k"
+
+
+def create(name: str, pretrained: bool, **options: Any) -> nn.Module:
+    import timm  # takes seconds, which most runs need not spend
+
+    if not timm.is_model(name):
+        raise FerError(f"timm has no model called {name!r}")
+    try:
+        return timm.create_model(name, pretrained=pretrained, **options)
+    except OSError as error:
+        raise FerError(
+            f"cannot download timm/{name} from huggingface.co ({type(error).__name__}); "
+            "go online once, or point HF_HOME at a cache that holds it"
+        ) from error
+
+
+@lru_cache(maxsize=1)
+def vgg16_weights() -> dict[str, Tensor]:
+    return create(VGG16, pretrained=True).state_dict()

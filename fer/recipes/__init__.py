@@ -1,0 +1,1 @@
+"""A method's rules for turning aligned clips into samples, folds and an augmentation plan."""

@@ -1,0 +1,150 @@
+"""Which frames of which clips become samples, and why the other clips do not."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveInt
+
+from fer.recipes.levels import DERIVED_LEVELS, level_frames
+from fer.runtime.errors import FerError
+from fer.runtime.files import read_json, write_json
+from fer.runtime.settings import Settings
+
+NEUTRAL_FRAMES = 3
+
+
+class LabelRules(Settings):
+    drop: list[str]
+    rename: dict[str, str]
+    first_half: bool
+    frontal_only: bool
+    min_frames: PositiveInt
+    derive_neutral: bool
+    derive_levels: bool
+
+    def shape_after(self, shape: str) -> str:
+        return "onset" if shape == "arc" and self.first_half else shape
+
+    def usable_rows(
+        self, frames: np.ndarray, frontal: np.ndarray, shape: str, frame_count: int
+    ) -> np.ndarray:
+        """Rows of a track that a model may look at. Prediction applies the same rule."""
+        usable = frontal.copy() if self.frontal_only else np.ones(len(frames), bool)
+        if self.shape_after(shape) != shape:
+            usable &= frames < frame_count / 2
+        return np.flatnonzero(usable)
+
+
+@dataclass(frozen=True)
+class Labels:
+    # Every clip found. `left_out_by` is null, "dataset", "label", "align" or "frames".
+    clips: pd.DataFrame
+    # A sample is a clip's `rows` (of its track) under a label; `derived` marks a derived neutral.
+    samples: pd.DataFrame
+    levels: list[str]
+    levels_derived: bool
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / "levels.json", {"names": self.levels, "derived": self.levels_derived})
+        self.clips.to_parquet(folder / "clips.parquet")
+        self.samples.to_parquet(folder / "samples.parquet")
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        levels = read_json(folder / "levels.json")
+        clips, samples = (pd.read_parquet(folder / f"{n}.parquet") for n in ("clips", "samples"))
+        return cls(clips, samples, levels["names"], levels["derived"])
+
+
+def apply_rules(
+    manifest: pd.DataFrame,
+    levels: list[str],
+    aligned: pd.DataFrame,
+    frontal: pd.DataFrame,
+    points_of: Callable[[str], np.ndarray],
+    rules: LabelRules,
+) -> Labels:
+    clips = manifest.drop(columns=["data", "problem"])
+    clips["given_label"] = clips["label"]
+    clips["label"] = clips["label"].replace(rules.rename)
+    derive_neutral = rules.derive_neutral and "neutral" not in set(clips["label"])
+    derive_levels = rules.derive_levels and not levels
+    outcomes = aligned.set_index("clip").to_dict("index")
+    places = frontal.groupby("clip").indices
+    frames, times_s, flags = (frontal[name].to_numpy() for name in ("frame", "time_s", "frontal"))
+
+    verdicts: list[tuple[str | None, str | None]] = []
+    samples = []
+    for clip, problem in zip(clips.to_dict("records"), manifest["problem"], strict=True):
+        if pd.notna(problem):
+            verdicts.append(("dataset", problem))
+            continue
+        outcome = outcomes[clip["clip"]]
+        if clip["label"] in rules.drop:
+            verdicts.append(("label", f"the recipe drops {clip['label']}"))
+            continue
+        if pd.notna(outcome["problem"]):
+            verdicts.append(("align", outcome["problem"]))
+            continue
+        place = places[clip["clip"]]
+        rows = rules.usable_rows(frames[place], flags[place], clip["shape"], outcome["frames"])
+        if len(rows) < rules.min_frames:
+            verdicts.append(("frames", _too_few(flags[place], rules)))
+            continue
+        verdicts.append((None, None))
+        whole = {
+            "sample": clip["clip"],
+            "clip": clip["clip"],
+            "label": clip["label"],
+            "level": clip["level"],
+            "shape": rules.shape_after(clip["shape"]),
+            "derived": False,
+            "rows": rows,
+            "duration_s": np.ptp(times_s[place][rows]) + outcome["duration_s"] / outcome["frames"],
+        }
+        if derive_levels and whole["shape"] == "onset" and clip["label"] != "neutral":
+            samples.extend(_level_samples(whole, points_of(clip["clip"])[rows]))
+        else:
+            samples.append(whole)
+        if derive_neutral and clip["shape"] in {"onset", "arc"} and _opens_usably(rows):
+            samples.append(_neutral_sample(whole))
+
+    clips[["left_out_by", "reason"]] = pd.DataFrame(verdicts, clips.index, dtype="str")
+    if not samples:
+        reasons = ", ".join(f"{n} x {why}" for why, n in clips["reason"].value_counts().items())
+        raise FerError(f"no clip is left to learn from: {reasons}")
+    table = pd.DataFrame(samples).astype({"level": "Int64"})
+    if table["level"].isna().all():
+        return Labels(clips, table, [], False)
+    return Labels(clips, table, levels or DERIVED_LEVELS, derive_levels)
+
+
+def _too_few(frontal: np.ndarray, rules: LabelRules) -> str:
+    if rules.frontal_only and frontal.sum() < rules.min_frames <= len(frontal):
+        return f"turned away: fewer than {rules.min_frames} frontal frames"
+    return f"too short: fewer than {rules.min_frames} frames with a face"
+
+
+def _opens_usably(rows: np.ndarray) -> bool:
+    """Later frames may already show the expression, so only the very first ones are neutral."""
+    return len(rows) > NEUTRAL_FRAMES and rows[NEUTRAL_FRAMES - 1] == NEUTRAL_FRAMES - 1
+
+
+def _neutral_sample(whole: dict[str, Any]) -> dict[str, Any]:
+    return whole | {
+        "sample": f"{whole['clip']}#neutral",
+        "label": "neutral",
+        "level": None,
+        "derived": True,
+        "rows": whole["rows"][:NEUTRAL_FRAMES],
+    }
+
+
+def _level_samples(whole: dict[str, Any], points: np.ndarray) -> Iterator[dict[str, Any]]:
+    for level, frame in level_frames(points).items():
+        name = f"{whole['clip']}#{DERIVED_LEVELS[level]}"
+        yield whole | {"sample": name, "level": level, "rows": whole["rows"][[frame]]}

@@ -1,0 +1,124 @@
+"""A model's inputs for the examples of one side of a fold."""
+
+import hashlib
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import torch
+from cachetools import LRUCache
+from safetensors import SafetensorError
+from safetensors.numpy import load_file
+
+from fer.faces.track import Track
+from fer.features.corpus import Corpus
+from fer.models.base import UNKNOWN_LEVEL, Batch, Model, collate
+from fer.models.storage import save_tensors
+from fer.recipes.augment import Variant
+from fer.runtime.cache import cache_folder, code_digest
+
+Arrays = dict[str, np.ndarray]
+
+_MEMORY_BYTES = 1 << 30  # past this, pictures are decoded again, and memory stays flat
+_BATCH_SIZE = 16
+
+
+class Feed:
+    def __init__(self, model: Model, corpus: Corpus, examples: pd.DataFrame) -> None:
+        """`examples` are samples, with the columns of a Variant if they are augmented."""
+        self.model, self.corpus = model, corpus
+        self._augmented = Variant._fields[0] in examples
+        self.table = examples.assign(
+            **({} if self._augmented else Variant()._asdict()),
+            emotion=pd.Index(model.task.classes).get_indexer(examples["label"]),
+            level=examples["level"].fillna(UNKNOWN_LEVEL).astype(int),
+        )
+        self._variants = torch.tensor(self.table[list(Variant._fields)].to_numpy(np.float32))
+        self._targets = torch.tensor(self.table[["emotion", "level"]].to_numpy())
+        self._sample_of = self.table.groupby(["dataset", "sample"]).ngroup().to_numpy()
+        self._memory: LRUCache[int, Arrays] = LRUCache(_MEMORY_BYTES, _size)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def tracks(self) -> Iterator[Track]:
+        return map(self._track, np.unique(self._sample_of, return_index=True)[1])
+
+    def batches(self) -> Iterator[Batch]:
+        for start in range(0, len(self), _BATCH_SIZE):
+            yield self.inputs(np.arange(start, min(start + _BATCH_SIZE, len(self))))
+
+    def predictions(self) -> Arrays:
+        """The model's outputs for every example, in float32."""
+        self.model.eval()
+        with torch.no_grad():
+            outputs = [self.model.predict(batch) for batch in self.batches()]
+        return {n: torch.cat([o[n] for o in outputs]).numpy(force=True) for n in outputs[0]}
+
+    def targets(self, rows: np.ndarray) -> tuple[torch.Tensor, ...]:
+        return self._targets[rows].to(self.model.device).unbind(1)
+
+    @torch.no_grad()
+    def inputs(self, rows: np.ndarray, rng: np.random.Generator | None = None) -> Batch:
+        if self.model.embedding_key is not None:
+            return collate(self._embeddings(rows), self.model.device)
+        if self.model.reads_lbp_cache and not self._augmented:
+            return collate([self._from_lbp_cache(row) for row in rows], self.model.device)
+        return self._embed([self._prepared(row, rng) for row in rows], rows)
+
+    def _track(self, row: int) -> Track:
+        return self.corpus.track(self.table.iloc[row])
+
+    def _embed(self, prepared: list[Arrays], rows: np.ndarray) -> Batch:
+        model = self.model
+        return model.embed(model.render(collate(prepared, model.device), self._variants[rows]))
+
+    def _prepared(self, row: int, rng: np.random.Generator | None) -> Arrays:
+        if rng is not None and self.model.draws_frames:
+            return self.model.prepare(self._track(row), rng)
+        sample = self._sample_of[row]
+        if sample not in self._memory:
+            self._memory[sample] = self.model.prepare(self._track(row))
+        return self._memory[sample]
+
+    def _from_lbp_cache(self, row: int) -> Arrays:
+        if row not in self._memory:
+            inputs = self.model.render_cached(self.corpus.lbp(self.table.iloc[row]))
+            self._memory[row] = {name: tensor.numpy() for name, tensor in inputs.items()}
+        return self._memory[row]
+
+    def _embeddings(self, rows: np.ndarray) -> list[Arrays]:
+        """A frozen network sees each example once: later epochs, folds and runs read its result."""
+        found = {row: self._memory[row] for row in rows if row in self._memory}
+        missing = {}
+        for row in sorted(set(rows) - set(found)):
+            track = self._track(row)
+            file = self._embedding_file(track, row)
+            try:
+                found[row] = load_file(file)
+            except (FileNotFoundError, SafetensorError):
+                missing[row] = file, self.model.prepare(track)
+        if missing:
+            embedded = self._embed([arrays for _, arrays in missing.values()], np.array([*missing]))
+            for place, (row, (file, _)) in enumerate(missing.items()):
+                save_tensors({name: tensor[place] for name, tensor in embedded.items()}, file)
+                found[row] = load_file(file)
+        self._memory.update(found)
+        return [found[row] for row in rows]
+
+    def _embedding_file(self, track: Track, row: int) -> Path:
+        content = hashlib.sha256(self._variants[row].numpy())
+        for array in track.to_arrays().values():
+            content.update(array.tobytes())
+        return self._embedding_folder / f"{content.hexdigest()[:32]}.safetensors"
+
+    @cached_property
+    def _embedding_folder(self) -> Path:
+        key = type(self.model).__name__, self.model.embedding_key
+        return cache_folder("embeddings", key, code_digest("faces", "features", "models"))
+
+
+def _size(arrays: Arrays) -> int:
+    return sum(array.nbytes for array in arrays.values())
