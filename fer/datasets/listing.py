@@ -49,4 +49,5 @@ class Format:
     locate: Callable[[Tree, DatasetSource], list[Place]]  # every such dataset in a tree
     read: Callable[[DatasetSource], Listing]
     checked_on_real_files: bool = False
+    follows_links: bool = False  # a table's rows may lead through linked folders
     shipped_tables: tuple[str, ...] = ()  # names not to mistake for a user's own label table

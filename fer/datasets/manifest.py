@@ -13,6 +13,7 @@ from fer.datasets.listing import Entry
 from fer.datasets.registry import format_named
 from fer.datasets.review import review
 from fer.datasets.source import DatasetSource
+from fer.datasets.tree import link_notes
 from fer.media.clips import Clip, read_frames
 from fer.media.frame import MediaError
 from fer.media.kinds import frame_files
@@ -58,6 +59,8 @@ def read_dataset(source: DatasetSource) -> Manifest:
     listing = form.read(source)
     usable = review(listing, source, media)
     cropped = listing.cropped if source.cropped is None else source.cropped
+    if not form.follows_links:
+        listing.notes += link_notes(media)
     if not form.checked_on_real_files:
         listing.notes.append(
             "This reader follows a description of the layout and was not checked on real files: "

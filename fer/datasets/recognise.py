@@ -7,7 +7,7 @@ from typing import Any
 from fer.datasets.formats.table import media_folder
 from fer.datasets.registry import FORMATS, format_named
 from fer.datasets.source import DatasetSource
-from fer.datasets.tree import Place, Tree
+from fer.datasets.tree import Place, Tree, link_notes
 from fer.runtime.cache import workspace_root
 from fer.runtime.errors import FerError
 
@@ -81,4 +81,4 @@ def _none(tree: Tree, draft: DatasetSource) -> str:
             f"Unpack any archives first. {_PATTERN_HINT}, and --format folders takes folders "
             "named after classes of your own."
         )
-    return " ".join([f"{tree.root}: {message}", *tree.link_notes()])
+    return " ".join([f"{tree.root}: {message}", *link_notes(tree.root)])

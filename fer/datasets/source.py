@@ -19,7 +19,8 @@ class DatasetSource(Settings):
     media: str = Field(min_length=1)  # the folder, or file, that holds the pixels
     format: str
     pattern: str | None = None
-    label_map: dict[str, str] = {}  # renames labels, declares new ones; "" leaves a label out
+    # Renames labels and declares new ones; a label mapped to "" is left out.
+    label_map: dict[str, str] = Field(default_factory=dict)
     shape: Shape | None = None  # None: the format's own
     cropped: bool | None = None  # None: the format's own, or else decided from picture size
     synthetic: bool = False

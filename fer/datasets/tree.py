@@ -38,14 +38,13 @@ class Tree:
 
     root: Path
     files: dict[Path, list[str]]  # by folder
-    links: list[Path]  # linked folders, which are not entered: DVC sees no change behind them
 
     @classmethod
     def scan(cls, root: str | Path) -> Self:
         root = Path(root).resolve()
         if root.is_file():
-            return cls(root, {root.parent: [root.name]}, [])
-        files, links, waiting, count = {}, [], [root], 0
+            return cls(root, {root.parent: [root.name]})
+        files, waiting, count = {}, [root], 0
         while waiting:
             folder = waiting.pop()
             with os.scandir(folder) as found:
@@ -54,14 +53,12 @@ class Tree:
                 raise FerError(f"{root}: past the limit of {MAX_FILES:,} files")
             entries.sort(key=lambda entry: natural_key(entry.name))
             files[folder] = [entry.name for entry in entries if not entry.is_dir()]
-            for entry in reversed(entries):
-                if entry.is_dir():
-                    (links if entry.is_symlink() else waiting).append(folder / entry.name)
-        return cls(root, files, links)
+            waiting += [folder / e.name for e in entries[::-1] if e.is_dir(follow_symlinks=False)]
+        return cls(root, files)
 
     def under(self, root: Path) -> "Tree":
         inside = {key: names for key, names in self.files.items() if key.is_relative_to(root)}
-        return Tree(root, inside, [link for link in self.links if link.is_relative_to(root)])
+        return Tree(root, inside)
 
     def find(self, layout: str) -> list[Found]:
         """The files whose paths end in `layout`, regular expressions joined by `/`, in any case.
@@ -106,11 +103,13 @@ class Tree:
         base = self.base(*layouts)
         return [Place(base, base)] if base else []
 
-    def link_notes(self) -> list[str]:
-        if not self.links:
-            return []
-        names = ", ".join(link.relative_to(self.root).as_posix() for link in self.links[:5])
-        return [f"Linked folders are not read, since DVC sees no change behind them: {names}."]
+
+def link_notes(root: Path) -> list[str]:
+    """A sentence on the linked folders that `Tree.scan` does not enter, if there are any."""
+    folders = (Path(folder, name) for folder, names, _ in os.walk(root) for name in names)
+    links = sorted(path.relative_to(root).as_posix() for path in folders if path.is_symlink())
+    why = "Linked folders are not read, since DVC sees no change behind them"
+    return [f"{why}: {', '.join(links[:5])}."] if links else []
 
 
 def common_folder(folders: Iterable[Path]) -> Path:

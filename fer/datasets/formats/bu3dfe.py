@@ -5,8 +5,13 @@ from fer.datasets.source import DatasetSource
 from fer.datasets.tree import IMAGE, Tree
 
 _CODES = {
-    "AN": "anger", "DI": "disgust", "FE": "fear", "HA": "happiness",
-    "NE": "neutral", "SA": "sadness", "SU": "surprise",
+    "AN": "anger",
+    "DI": "disgust",
+    "FE": "fear",
+    "HA": "happiness",
+    "NE": "neutral",
+    "SA": "sadness",
+    "SU": "surprise",
 }
 _STILLS = (
     rf"(?P<name>(?P<subject>[FM]\d{{4}})_(?P<code>{'|'.join(_CODES)})0(?P<level>[0-4])"

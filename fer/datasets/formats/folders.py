@@ -43,7 +43,7 @@ def read(source: DatasetSource) -> Listing:
         path = found.folder if deeper and found.fields["image"] else found.path
         problem = None if label else "not in a class folder"
         entries[path] = Entry(path, label, split=split, problem=problem)
-    notes = tree.link_notes()
+    notes = []
     if not entries.keys().isdisjoint(tree.files):
         notes.append("Each folder of pictures inside a class folder is read as one clip's frames.")
     return Listing(list(entries.values()), cropped=None, notes=notes)

@@ -29,7 +29,6 @@ def read(source: DatasetSource) -> Listing:
         for found in tree.find(f".+{_MEDIA}")
         if found.folder not in matches and found.path not in matches
     ]
-    listing.notes += tree.link_notes()
     return listing
 
 

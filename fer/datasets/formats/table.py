@@ -97,4 +97,4 @@ def _video_or_frames(folder: Path) -> Path:
     return videos[0] if len(videos) == 1 else folder
 
 
-FORMAT = Format("Label table", locate, read, checked_on_real_files=True)
+FORMAT = Format("Label table", locate, read, checked_on_real_files=True, follows_links=True)
