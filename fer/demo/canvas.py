@@ -1,7 +1,7 @@
 """Drawing in face units, at any resolution."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import cv2
@@ -52,6 +52,7 @@ def _subpixels(points_px: np.ndarray) -> np.ndarray:
     return (points_px * 2**_SUBPIXEL_BITS).astype(np.int32)
 
 
+@cache
 def grid(px_per_unit: int) -> tuple[np.ndarray, np.ndarray]:
     """Face units at the pixel centres: x as a row, y as a column."""
     x = LEFT + (np.arange(round(WIDTH * px_per_unit), dtype=np.float32) + 0.5) / px_per_unit

@@ -1,6 +1,7 @@
 """One frame: a person with an expression, posed and lit, over a background."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from fer.demo.actions import Actions
 from fer.demo.canvas import LEFT, TOP, WIDTH, Canvas, bow, fill_polygon, grid, mirrored
 from fer.demo.features import creases, draw_features
-from fer.demo.head import bare_head, depth, shading
+from fer.demo.head import bare_head, bump, depth, shading
 from fer.demo.person import Person
 
 EYE_DISTANCE = 0.19  # of the frame's height, at scale 1
@@ -64,6 +65,7 @@ def plain_wall(size_px: tuple[int, int], colour: tuple[float, ...] = WALL) -> np
     return cv2.resize(column.clip(0, 255).astype(np.uint8), size_px)
 
 
+@lru_cache(maxsize=1)
 def _lit_head(person: Person, actions: Actions, lighting: Lighting, detail: int) -> np.ndarray:
     canvas = Canvas(bare_head(person, 2 * detail).copy())  # twice the size, for fine lines
     draw_features(canvas, person, actions)
@@ -80,6 +82,8 @@ def _turn(
     """Turns the face inside the head's outline, and lets the chin follow the jaw."""
     x, y = grid(_WARP_PX_PER_UNIT)
     z, yaw = depth(person, _WARP_PX_PER_UNIT), np.radians(yaw_deg)
+    # The middle of the face juts out, in too gentle a slope to show in the shading.
+    z = z + 0.3 * bump(x, y - person.nose_y - 0.2, 0.6, 0.55)
     turned = x + z * (np.sin(yaw) - x * (1 - np.cos(yaw)))
     visible = np.maximum.accumulate(turned, axis=1)
     row_start = WIDTH * np.arange(len(y))[:, None]  # end to end, all rows invert in one call

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
 from pydantic import Field
 
@@ -70,7 +71,7 @@ def plan_clips(settings: DemoSettings) -> list[DemoClip]:
 def _spoiled_copies(good: dict[str, DemoClip]) -> list[DemoClip]:
     """One clip for each cause of rejection, named after it."""
     short, turned = good["sadness"], good["surprise"]
-    aside = replace(turned.take.start, yaw_deg=45)
+    aside = replace(turned.take.start, yaw_deg=65)
     return [
         replace(good["anger"], name="bad_no_face", person=None),
         replace(good["disgust"], name="bad_empty", kept_bytes=0),
@@ -81,8 +82,9 @@ def _spoiled_copies(good: dict[str, DemoClip]) -> list[DemoClip]:
 
 
 def _write_clip(out: Path, clip: DemoClip) -> None:
+    cv2.setNumThreads(1)
     path = out / clip.path
-    with VideoWriter(path, FRAMES_PER_S, crf=23) as video:
+    with VideoWriter(path, FRAMES_PER_S, crf=25) as video:
         for frame in clip.take.film(clip.person, clip.label):
             video.write(frame)
     if clip.kept_bytes is not None:

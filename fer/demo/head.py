@@ -21,7 +21,7 @@ def bare_head(person: Person, px_per_unit: int) -> np.ndarray:
     canvas.fill(_outline(person), person.skin)
 
     x, y = grid(px_per_unit)
-    blush = _bump(abs(x) - 0.62, y - 0.6, 0.35, 0.3) + _bump(x, y - person.nose_y, 0.2, 0.2) / 2
+    blush = bump(abs(x) - 0.62, y - 0.6, 0.35, 0.3) + bump(x, y - person.nose_y, 0.2, 0.2) / 2
     canvas.pixels[..., 1:3] = canvas.pixels[..., 1:3] * (1 - 0.09 * blush[..., None])
     _draw_hair(canvas, person)
     return canvas.pixels
@@ -41,11 +41,11 @@ def depth(person: Person, px_per_unit: int) -> np.ndarray:
     surface = (
         0.8 * skull
         + ridge * np.exp(-((x / ridge_width) ** 2))
-        + 0.07 * _bump(abs(x) - 0.7 * person.nose_half_width, y - person.nose_y - 0.02, 0.09, 0.08)
-        - 0.11 * _bump(abs(x) - 0.44, y + 0.02, 0.3, 0.2)  # eye sockets
-        + 0.05 * _bump(abs(x) - 0.6, y - 0.5, 0.3, 0.28)  # cheeks
-        + 0.07 * _bump(x, y - person.mouth_y, 0.45, 0.25)
-        + 0.07 * _bump(x, y - person.chin_y + 0.24, 0.3, 0.17)
+        + 0.07 * bump(abs(x) - 0.7 * person.nose_half_width, y - person.nose_y - 0.02, 0.09, 0.08)
+        - 0.11 * bump(abs(x) - 0.44, y + 0.02, 0.3, 0.2)  # eye sockets
+        + 0.05 * bump(abs(x) - 0.6, y - 0.5, 0.3, 0.28)  # cheeks
+        + 0.07 * bump(x, y - person.mouth_y, 0.45, 0.25)
+        + 0.07 * bump(x, y - person.chin_y + 0.24, 0.3, 0.17)
     )
     return cv2.GaussianBlur(surface.astype(np.float32), (0, 0), 0.025 * px_per_unit)
 
@@ -65,7 +65,7 @@ def shading(person: Person, px_per_unit: int, light_side: float) -> np.ndarray:
     return light
 
 
-def _bump(x: np.ndarray, y: np.ndarray, width: float, height: float) -> np.ndarray:
+def bump(x: np.ndarray, y: np.ndarray, width: float, height: float) -> np.ndarray:
     return np.exp(-((x / width) ** 2)) * np.exp(-((y / height) ** 2))
 
 

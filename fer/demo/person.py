@@ -8,7 +8,7 @@ import numpy as np
 from fer.demo.actions import EXPRESSIONS, Actions
 
 SKIN_TONES = np.array(
-    [(246, 214, 194), (232, 188, 154), (204, 152, 112), (160, 108, 74), (104, 68, 48)]
+    [(238, 200, 178), (226, 180, 148), (204, 152, 112), (160, 108, 74), (104, 68, 48)]
 )
 HAIR_COLOURS = np.array([(22, 19, 20), (48, 34, 27), (92, 60, 38), (140, 84, 44), (186, 150, 96)])
 IRIS_COLOURS = np.array([(44, 28, 20), (84, 52, 28), (96, 92, 52), (78, 112, 140)])
@@ -94,8 +94,8 @@ def _between(palette: np.ndarray, position: float) -> np.ndarray:
 
 
 def _personal(typical: Actions, rng: np.random.Generator) -> Actions:
-    """People stress different units, and mix in a little of another expression."""
+    """People stress different units, and mix in some of another expression."""
     other = rng.choice(np.array(list(EXPRESSIONS.values())))
-    stress = rng.uniform(0.65, 1.15, len(typical))
-    peak = Actions(*(stress * typical + rng.uniform(0, 0.2) * other))
+    stress = rng.uniform(0.45, 1.2, len(typical))
+    peak = Actions(*(stress * typical + rng.uniform(0, 0.5) * other))
     return peak._replace(smirk=peak.smirk * rng.choice([-1, 1]))

@@ -33,7 +33,7 @@ class Take:
     lighting_name: str
     lighting: Lighting
     wall: tuple[float, ...]
-    noise: float
+    noise: int
     noise_seed: int
     black_frames: int = 0
 
@@ -54,7 +54,7 @@ class Take:
                 side * rng.uniform(0.7, 1) * rng.choice([-1, 1]),
             ),
             wall=tuple(rng.uniform(90, 180) + rng.uniform(0, 40, 3)),
-            noise=rng.uniform(1, 3),
+            noise=int(rng.integers(2, 6)),
             noise_seed=int(rng.integers(2**32)),
         )
 
@@ -70,7 +70,7 @@ class Take:
 
         rng = np.random.default_rng(self.noise_seed)
         # Windows into one run of noise cost far less than fresh noise for every frame.
-        noise = rng.normal(0, self.noise, wall.size + 4096).round().astype(np.int8)
+        noise = rng.integers(-self.noise, self.noise + 1, wall.size + 4096, np.int8)
         poses = np.linspace(astuple(self.start), astuple(self.end), self.frames)
         for strength, pose in zip(self.strengths(), poses, strict=True):
             frame = wall
