@@ -107,7 +107,7 @@ def _draw_body(frame: np.ndarray, person: Person, lighting: Lighting, to_frame: 
         x, y = person.half_width + 0.08, person.hair_end_y
         fill(np.array([(x, 0), (x, y - 0.08), (neck, y)]), person.hair * 0.55)
     fill(np.vstack([shoulder, (2.5, 20)]), person.shirt)
-    neckline = bow((neck + 0.06, collar_y - 0.08), (neck, collar_y + 0.5), (0, collar_y + 0.5))
+    neckline = bow((neck, collar_y - 0.1), (neck, collar_y + 0.5), (0, collar_y + 0.5))
     fill(np.vstack([(neck, 1), neckline]), person.skin * 0.76)
     shadow = bow((neck, collar_y - 0.4), (neck / 2, collar_y - 0.08), (0, collar_y - 0.08))
     fill(np.vstack([(neck, 1), shadow]), person.skin * 0.62)
