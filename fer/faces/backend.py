@@ -9,23 +9,17 @@ from fer.faces.square import Square
 
 
 @dataclass(frozen=True)
-class Detection:
-    square: Square
-    score: float
-
-
-@dataclass(frozen=True)
 class Landmarks:
     points: np.ndarray  # (68, 2) float32, in iBUG order
     mesh: np.ndarray  # (468, 3) float32, depth in pixels; (0, 3) from a backend without a mesh
     square: Square  # tight around the face: where to look in the next frame
-    present: bool  # False: the points are a guess at a face that the backend does not see
+    confidence: float  # on the backend's own scale; at 0 or below, the points are only a guess
 
 
 class Backend(Protocol):
     smallest_face: float  # that `detect` finds, as a share of the window's side
 
-    def detect(self, rgb: np.ndarray, window: Square) -> list[Detection]:
+    def detect(self, rgb: np.ndarray, window: Square) -> list[Square]:
         """The faces in `window` that are roughly upright in it."""
 
     def landmarks(self, rgb: np.ndarray, square: Square) -> Landmarks:

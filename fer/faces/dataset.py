@@ -14,6 +14,7 @@ from fer.runtime.errors import FerError
 from fer.runtime.parallel import run_jobs
 from fer.runtime.shards import Arrays, write_shards
 
+_CAUSES_SHOWN = 10
 _COLUMNS = {"clip": "str", "frames": int, "faces": int, "duration_s": float, "problem": "str"}
 
 
@@ -46,6 +47,6 @@ def _refuse_if_most_failed(jobs: Sequence[AlignJob], outcomes: Sequence[Outcome]
     if len(failed) <= len(jobs) / 2:
         return
     example = {problem: job.id for job, problem in reversed(failed)}
-    causes = Counter(problem for _, problem in failed).most_common(5)
+    causes = Counter(problem for _, problem in failed).most_common(_CAUSES_SHOWN)
     lines = [f"  {count} x {cause} (such as {example[cause]})" for cause, count in causes]
     raise FerError("\n".join([f"{len(failed)} of {len(jobs)} clips are unusable:", *lines]))

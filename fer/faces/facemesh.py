@@ -11,7 +11,7 @@ import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from fer.faces import weights
-from fer.faces.backend import Detection, Landmarks
+from fer.faces.backend import Landmarks
 from fer.faces.layout import LEFT_EYE_OUTER, RIGHT_EYE_OUTER, ibug_points
 from fer.faces.square import Square, as_complex
 
@@ -31,7 +31,7 @@ class FaceMesh:
         self._detector = _Network(folder / weights.DETECTOR.name, black=-1)
         self._mesh = _Network(folder / weights.MESH.name, black=0)
 
-    def detect(self, rgb: np.ndarray, window: Square) -> list[Detection]:
+    def detect(self, rgb: np.ndarray, window: Square) -> list[Square]:
         offsets, logits = self._detector(window.cut(rgb, _INPUT_PX))
         hits = np.flatnonzero(logits > 0)
         scores = 1 / (1 + np.exp(-logits[hits]))
@@ -39,14 +39,14 @@ class FaceMesh:
         centres = window.to_picture(centres + _ANCHORS[hits] - _PIXEL_CENTRE, _INPUT_PX)
         sides = np.maximum(sizes.real, sizes.imag) * window.edge / _INPUT_PX
         edges = sides * np.exp(1j * np.angle(right_eyes - left_eyes))
-        detections = []
+        faces = []
         while scores.any():
             best = scores.argmax()
             votes = scores * (abs(centres - centres[best]) <= _SAME_FACE * abs(edges[best]))
             centre, edge = np.average([centres, edges], axis=1, weights=votes)
-            detections.append(Detection(Square(complex(centre), complex(edge)), scores[best]))
+            faces.append(Square(complex(centre), complex(edge)))
             scores = scores - votes
-        return detections
+        return faces
 
     def landmarks(self, rgb: np.ndarray, square: Square) -> Landmarks:
         context = square.scaled(_MESH_CONTEXT)
@@ -57,7 +57,7 @@ class FaceMesh:
         mesh[:, 2] *= context.side / _INPUT_PX
         points = ibug_points(mesh)
         eye_line = complex(*(points[RIGHT_EYE_OUTER] - points[LEFT_EYE_OUTER]))
-        return Landmarks(points, mesh, Square.around(places, eye_line), bool(presence_logit[0] > 0))
+        return Landmarks(points, mesh, Square.around(places, eye_line), float(presence_logit[0]))
 
 
 class _Network:

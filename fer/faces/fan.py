@@ -5,7 +5,7 @@ from urllib.error import URLError
 import numpy as np
 from face_alignment import FaceAlignment, LandmarksType
 
-from fer.faces.backend import Detection, Landmarks
+from fer.faces.backend import Landmarks
 from fer.faces.square import Square, as_complex, as_xy
 from fer.runtime.device import pick_device
 from fer.runtime.errors import FerError
@@ -30,9 +30,9 @@ class Fan:
                 "Check the connection, or set align.backend to facemesh."
             ) from error
 
-    def detect(self, rgb: np.ndarray, window: Square) -> list[Detection]:
+    def detect(self, rgb: np.ndarray, window: Square) -> list[Square]:
         boxes = self._package.face_detector.detect_from_image(window.cut(rgb, _WINDOW_PX))
-        return [Detection(_square(box, window, _WINDOW_PX), box[4]) for box in boxes]
+        return [_square(box, window, _WINDOW_PX) for box in boxes]
 
     def landmarks(self, rgb: np.ndarray, square: Square) -> Landmarks:
         """FAN draws a face on anything, so the detector says whether there is one."""
@@ -44,7 +44,8 @@ class Fan:
         box = min(near, key=lambda box: abs(box[:4] - expected).sum(), default=expected)
         (points,) = self._package.get_landmarks_from_image(patch, detected_faces=[box])
         points = as_xy(context.to_picture(as_complex(points), _PATCH_PX))
-        return Landmarks(points, _NO_MESH, _square(box, context, _PATCH_PX), bool(near))
+        confidence = float(box[4]) if near else 0.0
+        return Landmarks(points, _NO_MESH, _square(box, context, _PATCH_PX), confidence)
 
 
 def _square(box: np.ndarray, window: Square, size_px: int) -> Square:

@@ -2,19 +2,31 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from fer.faces.look import ALIKE, UNLIKE, look_distance
+from fer.faces.look import ALIKE, SIMILAR, UNLIKE, look_distance
 from fer.faces.square import Square
 
 _REMEMBERED_S = 10.0
+_BEHIND_S = 3.0  # how long a hidden face may still be behind whoever covered it
 _COASTING_S = 1.0  # how long a hidden face is taken to keep its course
-_WANDER_PER_S = 2.0  # sides by which a hidden face may stray from that course
-_NEW_SHARE = 0.2  # of each observation in the running velocity and look
-_CLEAR = 1.2  # sides between two faces that do not cover each other
+_REACH = 0.75  # sides by which a face may be off that course at once
+_WANDER_PER_S = 2.0  # and how fast that grows
+_LARGEST_GROWTH = math.log(1.6)
+_TOUCHING = 1.0  # sides between two faces of which one may cover the other
+_NEW_SHARE = 0.2  # of each sighting in the running velocity and look
+_NEW_SHARE_CROWDED = 0.02
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    square: Square
+    look: np.ndarray
+    time_s: float
+    crowded: bool  # it may be half covered, or a blend of two faces
 
 
 @dataclass(eq=False)
@@ -23,29 +35,38 @@ class Identity:
     square: Square
     look: np.ndarray
     seen_s: float
+    seen_alone: bool
     velocity: complex = 0j  # pixels a second
+    hidden_s: float = 0.0  # up to the latest frame, so a long gap between frames hides nobody
 
     def expected(self, time_s: float) -> Square:
-        return self.square.moved(self.velocity * min(time_s - self.seen_s, _COASTING_S))
+        return self.square.moved(self.velocity * self._coasted_s(time_s))
 
-    def mismatch(self, square: Square, look: np.ndarray, time_s: float) -> float:
+    def mismatch(self, face: _Candidate) -> float:
         """Infinite for a face that cannot be this one."""
-        reach = 0.75 + _WANDER_PER_S * min(time_s - self.seen_s, _COASTING_S)
-        growth = abs(math.log(square.side / self.square.side))
-        motion = (square.distance(self.expected(time_s)) + growth) / reach
-        appearance = look_distance(look, self.look)
-        in_place = motion < 1 and time_s - self.seen_s < _COASTING_S
-        if appearance > (UNLIKE if in_place else ALIKE):
+        growth = abs(math.log(face.square.side / self.square.side))
+        offset = face.square.distance(self.expected(face.time_s))
+        reach = _REACH + _WANDER_PER_S * self._coasted_s(face.time_s)
+        if offset > reach or growth > _LARGEST_GROWTH or self.hidden_s > _BEHIND_S:
+            tolerance = ALIKE
+        else:
+            tolerance = SIMILAR if face.crowded and self.seen_alone else UNLIKE
+        appearance = look_distance(face.look, self.look)
+        if appearance > tolerance:
             return math.inf
-        return motion + appearance / ALIKE
+        return (offset + growth) / _REACH + appearance / SIMILAR
 
-    def observe(self, square: Square, look: np.ndarray, time_s: float, clear: bool) -> None:
-        """A face that another one may cover teaches nothing about its look or course."""
-        if clear and time_s > self.seen_s:
-            velocity = (square.centre - self.square.centre) / (time_s - self.seen_s)
+    def observe(self, face: _Candidate) -> None:
+        if not face.crowded and face.time_s > self.seen_s:
+            velocity = (face.square.centre - self.square.centre) / (face.time_s - self.seen_s)
             self.velocity += _NEW_SHARE * (velocity - self.velocity)
-            self.look = self.look + _NEW_SHARE * (look - self.look)
-        self.square, self.seen_s = square, time_s
+        share = _NEW_SHARE_CROWDED if face.crowded else _NEW_SHARE
+        self.look = self.look + share * (face.look - self.look) if self.seen_alone else face.look
+        self.square, self.seen_s = face.square, face.time_s
+        self.seen_alone |= not face.crowded
+
+    def _coasted_s(self, time_s: float) -> float:
+        return min(time_s - self.seen_s, _COASTING_S)
 
 
 class Identities:
@@ -55,23 +76,39 @@ class Identities:
 
     def assign(
         self, squares: Sequence[Square], looks: Sequence[np.ndarray], time_s: float
-    ) -> list[Identity]:
-        """Who each face of a frame is. The best matches are settled first."""
-        self.known = [one for one in self.known if time_s - one.seen_s < _REMEMBERED_S]
-        pairs = sorted(
-            (one.mismatch(squares[face], looks[face], time_s), face, place)
-            for face in range(len(squares))
-            for place, one in enumerate(self.known)
-        )
-        places: dict[int, int] = {}
-        for mismatch, face, place in pairs:
-            if mismatch < math.inf and face not in places and place not in places.values():
-                places[face] = place
-        for face, (square, look) in enumerate(zip(squares, looks, strict=True)):
-            if face in places:
-                clear = all(other is square or square.distance(other) > _CLEAR for other in squares)
-                self.known[places[face]].observe(square, look, time_s, clear)
-            else:
-                places[face] = len(self.known)
-                self.known.append(Identity(next(self._ids), square, look, time_s))
-        return [self.known[places[face]] for face in range(len(squares))]
+    ) -> dict[Identity, int]:
+        """Who is in a frame, as which of its faces. A half-covered face may be left out."""
+        recent = {one: one.expected(time_s) for one in self.known if one.hidden_s < _BEHIND_S}
+        faces = []
+        for square, look in zip(squares, looks, strict=True):
+            crowded = _touching(square, squares) > 1 or _touching(square, recent.values()) > 1
+            faces.append(_Candidate(square, look, time_s, crowded))
+
+        present = self._match(faces)
+        missed = [square for one, square in recent.items() if one not in present]
+        for one, number in present.items():
+            one.observe(faces[number])
+        for number, face in enumerate(faces):
+            doubtful = face.crowded and _touching(face.square, missed)
+            if number not in present.values() and not doubtful:
+                one = Identity(next(self._ids), face.square, face.look, time_s, not face.crowded)
+                self.known.append(one)
+                present[one] = number
+
+        for one in self.known:
+            one.hidden_s = time_s - one.seen_s
+        self.known = [one for one in self.known if one.hidden_s < _REMEMBERED_S]
+        return present
+
+    def _match(self, faces: Sequence[_Candidate]) -> dict[Identity, int]:
+        """The best pairs are settled first."""
+        pairs = [(one.mismatch(f), one, n) for n, f in enumerate(faces) for one in self.known]
+        matches: dict[Identity, int] = {}
+        for mismatch, one, number in sorted(pairs, key=lambda pair: pair[0]):
+            if mismatch < math.inf and one not in matches and number not in matches.values():
+                matches[one] = number
+        return matches
+
+
+def _touching(square: Square, others: Iterable[Square]) -> int:
+    return sum(square.distance(other) < _TOUCHING for other in others)

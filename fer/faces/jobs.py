@@ -70,4 +70,5 @@ class CachedAligner:
 
 def _cause(error: MediaError, clip: Clip) -> str:
     """Without the clip's path, which differs between machines."""
-    return str(error).replace(str(clip.path), "").lstrip(":/\\ ")
+    message = str(error).replace(str(clip.path.absolute()), "")
+    return message.removeprefix(str(clip.path)).lstrip(":/\\ ")

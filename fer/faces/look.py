@@ -10,8 +10,10 @@ _WITH_HAIR = 1.2
 _DARK = 16  # added before the logarithm, so that noise in shadows stays small
 _BRIGHTNESS_WEIGHT = 0.25
 
-ALIKE = 0.08  # a `look_distance` below this: the same person
-UNLIKE = 0.25  # above this: someone else
+# Values of `look_distance`.
+ALIKE = 0.06  # the same person, wherever they turn up
+SIMILAR = 0.1  # the same person a moment later, if nothing covers them
+UNLIKE = 0.2  # someone else, even in the same place
 
 
 def look_of(rgb: np.ndarray, square: Square) -> np.ndarray:

@@ -13,7 +13,7 @@ def head_pose(shape: np.ndarray) -> np.ndarray:
     x, y, z, _ = project_head(shape)
     roll = np.angle(x)
     level = np.exp(-1j * roll)
-    nose = -z * level
-    yaw = np.arctan2(nose.real, abs(x))
-    pitch = np.arctan2(-nose.imag, (y * level).imag)
+    down, back = y * level, z * level
+    pitch = np.arctan2(back.imag, down.imag)
+    yaw = np.arctan2(down.real * np.sin(pitch) - back.real * np.cos(pitch), abs(x))
     return np.degrees(np.stack([yaw, pitch, roll], axis=-1))

@@ -40,7 +40,7 @@ def fit_face(backend: Backend, rgb: np.ndarray, square: Square) -> Landmarks | N
     """The face at about `square`, if there is one."""
     for _ in range(_MOST_FITS):
         face = backend.landmarks(rgb, square)
-        if not face.present:
+        if face.confidence <= 0:
             return None
         change = max(face.square.distance(square), abs(face.square.edge / square.edge - 1))
         square = face.square
@@ -58,7 +58,7 @@ def fit_cropped_face(backend: Backend, rgb: np.ndarray) -> Landmarks | None:
     if face := fit_face(backend, rgb, expected):
         return face
     for hit in backend.detect(rgb, whole_window(rgb)):
-        if face := fit_face(backend, rgb, hit.square):
+        if face := fit_face(backend, rgb, hit):
             return face
     return backend.landmarks(rgb, expected)
 

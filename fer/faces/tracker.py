@@ -17,6 +17,7 @@ from fer.media.frame import Frame
 
 # While every face is followed, the detector only looks for newcomers, and rarely.
 _WHOLE_EVERY_FRAMES = 30
+_WHOLE_EVERY_FRAMES_WHILE_HIDDEN = 5
 _TILE_EVERY_FRAMES = 8
 _MISSED_S = 1.0  # for this long after a face is lost, its surroundings are searched in every frame
 _SURROUNDINGS = 5
@@ -54,13 +55,13 @@ class Tracker:
         if fits or not is_blank(frame.rgb):
             for window in self._windows(frame, len(fits)):
                 for hit in self._backend.detect(frame.rgb, window):
-                    if _is_new(hit.square, fits):
-                        self._fit(frame, hit.square, fits)
+                    if _is_new(hit, fits):
+                        self._fit(frame, hit, fits)
 
         looks = [look_of(frame.rgb, fit.square) for fit in fits]
-        self._visible = self._identities.assign([fit.square for fit in fits], looks, frame.time_s)
-        found = zip(self._visible, fits, looks, strict=True)
-        faces = [_face(identity.id, fit, look, frame) for identity, fit, look in found]
+        present = self._identities.assign([fit.square for fit in fits], looks, frame.time_s)
+        self._visible = list(present)
+        faces = [_face(one.id, fits[n], looks[n], frame) for one, n in present.items()]
         return sorted(faces, key=lambda face: face.id)
 
     def _fit(self, frame: Frame, square: Square, fits: list[Landmarks]) -> None:
@@ -71,13 +72,15 @@ class Tracker:
     def _windows(self, frame: Frame, followed: int) -> Iterator[Square]:
         """Where the detector looks in this frame, into which `followed` faces were followed."""
         count = next(self._frame_count)
-        if count % _WHOLE_EVERY_FRAMES == 0 or followed < max(len(self._visible), 1):
+        hidden = [identity for identity in self._identities.known if identity.hidden_s]
+        whole_every = _WHOLE_EVERY_FRAMES_WHILE_HIDDEN if hidden else _WHOLE_EVERY_FRAMES
+        if count % whole_every == 0 or followed < max(len(self._visible), 1):
             yield whole_window(frame.rgb)
         if count % _TILE_EVERY_FRAMES == 0 or not followed:
             tiles = tile_windows(frame.rgb, self._backend.smallest_face)
             yield from tiles if count == 0 or not tiles else [tiles[next(self._tile) % len(tiles)]]
-        for identity in self._identities.known:
-            if identity not in self._visible and frame.time_s - identity.seen_s < _MISSED_S:
+        for identity in hidden:
+            if identity.hidden_s < _MISSED_S:
                 expected = identity.expected(frame.time_s)
                 yield Square(expected.centre, expected.side * _SURROUNDINGS)
 
