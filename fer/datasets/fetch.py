@@ -3,7 +3,7 @@
 import csv
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
@@ -77,10 +77,12 @@ def _ravdess(url: str, folder: Path) -> Path:
 
 
 def _get_from_git(url: str, wanted: list[str], folder: Path) -> None:
-    from dvc.api import DVCFileSystem
+    """The steps of `dvc get`, which would itself start from nothing each time."""
+    from dvc.repo import Repo
     from dvc.scm import lfs_prefetch
 
-    with _explained(url), closing(DVCFileSystem(url, skip_instance_cache=True)) as remote:
+    with _explained(url), Repo.open(url, uninitialized=True) as repository:
+        remote = repository.dvcfs
         if absent := [path for path in wanted if not remote.exists(f"/{path}")]:
             raise FerError(f"{url} has no {absent[0]}; is it a copy of this dataset?")
         files = [file for path in wanted for file in remote.find(f"/{path}")]

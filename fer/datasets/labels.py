@@ -55,8 +55,8 @@ class Vocabulary:
         others = f", and also {', '.join(map(repr, unknown[1:9]))}" if unknown[1:] else ""
         return (
             f"unknown label {first!r}{guess}{others}. Correct it, or give --label-map: "
-            f"'{first}=anger' renames it, '{first}={first}' makes it a class of its own, "
-            f"'{first}=' leaves its clips out. Known labels: {', '.join(_SPELLINGS)}."
+            "LABEL=anger renames it, LABEL=LABEL makes it a class of its own, "
+            f"LABEL= leaves its clips out. Known labels: {', '.join(_SPELLINGS)}."
         )
 
 

@@ -6,7 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,7 +36,7 @@ def read_rows(path: Path, required: Columns, optional: Columns | None = None) ->
     try:
         header_number, header, sheet = _find_header(path, required)
         names = _column_names(path, header, {**required, **(optional or {})})
-        cell_count = 0
+        cell_count, number, row = 0, header_number, header
         for number, row in enumerate(sheet, header_number + 1):
             cell_count += len(row)
             _check_counts(path, number, cell_count)
@@ -47,6 +47,8 @@ def read_rows(path: Path, required: Columns, optional: Columns | None = None) ->
             cells = {n: value for n, value in zip(names, values, strict=False) if n and value}
             if cells and row != header:  # tables pasted together repeat their header
                 yield Row(origin, cells)
+        if row:  # the empty row that ends every sheet was swallowed, and maybe others with it
+            raise FerError(f"{path}, row {number}: a quote is opened and never closed")
     except (csv.Error, zipfile.BadZipFile, zlib.error, KeyError, SyntaxError, ValueError) as error:
         raise FerError(f"{path}: damaged, or not a table ({error})") from error
 
@@ -111,7 +113,7 @@ def _delimited(path: Path) -> Iterable[Sheet]:
     text = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1).best()
     if text is None:
         raise FerError(f"{path}: not a text table; save it as CSV UTF-8")
-    utf8 = text.output()
+    utf8 = text.output() + b"\n\n"
     for separator in ",;\t|":
         lines = io.TextIOWrapper(io.BytesIO(utf8), "utf-8-sig", newline="")
         yield csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -125,7 +127,7 @@ def _workbook(path: Path) -> Iterable[Sheet]:
     book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # some programs state a wrong size
-        yield ([_shown(cell) for cell in row] for row in sheet.iter_rows())
+        yield ([_shown(cell) for cell in row] for row in chain(sheet.iter_rows(), [()]))
 
 
 def _shown(cell: Any) -> str:

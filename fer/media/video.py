@@ -44,6 +44,8 @@ def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
     stream = moving[0]
     if stream.codec_context is None:
         raise MediaError(f"{path}: damaged, or in a video codec that FFmpeg cannot decode")
+    if not stream.width:  # how FFmpeg reports frames over `max_pixels`
+        raise MediaError(f"{path}: damaged, truncated or past the limit of {MAX_PIXELS:,} pixels")
     check_size(path, stream.width, stream.height)
     check_length(path, stream.frames)
     stream.codec_context.options = dict(_DECODER_OPTIONS)
@@ -56,10 +58,11 @@ def _frames(path: Path, container: InputContainer, stream: av.VideoStream) -> It
     pixel_aspect = float(stream.sample_aspect_ratio or 1)
     tick_s = float(stream.time_base or 0)
     step_s = 1 / float(stream.guessed_rate or ASSUMED_FRAMES_PER_S)
+    is_avi = container.format.name == "avi"  # stores no presentation times; FFmpeg guesses badly
     number = -1
     for number, frame in enumerate(_decoded(path, container, stream)):
         check_length(path, number + 1)
-        stamp_s = (frame.best_effort_timestamp or 0) * tick_s
+        stamp_s = ((frame.dts if is_avi else frame.best_effort_timestamp) or 0) * tick_s
         if number == 0:
             start_s, time_s, matrix = stamp_s, 0.0, _display_matrix(frame)
         else:  # stamps can be missing or repeated; time must still advance
