@@ -18,9 +18,10 @@ class Landmarks:
 
 class Backend(Protocol):
     smallest_face: float  # that `detect` finds, as a share of the window's side
+    convincing: float  # the confidence that a new face needs; one that is followed needs only some
 
     def detect(self, rgb: np.ndarray, window: Square) -> list[Square]:
-        """The faces in `window` that are roughly upright in it."""
+        """What may be faces in `window`, roughly upright in it, the likeliest first."""
 
     def landmarks(self, rgb: np.ndarray, square: Square) -> Landmarks:
         """Of the face that roughly fills `square`."""

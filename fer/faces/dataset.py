@@ -29,15 +29,16 @@ def align_clips(
     load_backend(settings.backend)  # any download happens once, and not in every worker
     key = (settings.model_dump(), cropped, sideways, code_digest("media", "faces"))
     aligner = CachedAligner(cache_folder("align", *key), settings, cropped, sideways)
-    outcomes = list(run_jobs(aligner, jobs, "aligning faces"))
-    _refuse_if_most_failed(jobs, outcomes)
+    outcomes = []
 
     def tracks() -> Iterator[tuple[str, Arrays]]:
-        for job, outcome in zip(jobs, outcomes, strict=True):
+        for job, outcome in zip(jobs, run_jobs(aligner, jobs, "aligning faces"), strict=True):
+            outcomes.append(outcome)
             if outcome.faces:
                 yield job.id, aligner.load(job).track.to_arrays()
 
     write_shards(out, tracks())
+    _refuse_if_most_failed(jobs, outcomes)
     rows = [{"clip": job.id, **vars(one)} for job, one in zip(jobs, outcomes, strict=True)]
     pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS).to_parquet(out / "clips.parquet")
 

@@ -18,6 +18,8 @@ from fer.faces.square import Square, as_complex
 _INPUT_PX = 192  # of both networks
 _CELLS = np.arange(2, _INPUT_PX, 4)
 _ANCHORS = (_CELLS + 1j * _CELLS[:, None]).ravel()
+# Scores sink when small faces share a window, so the detector only proposes and the mesh decides.
+_LOWEST_LOGIT = -2
 _SAME_FACE = 0.4  # boxes whose centres are nearer than this many sides are averaged
 _MESH_CONTEXT = 1.5  # the mesh network was trained on squares this many times the face
 _PIXEL_CENTRE = 0.5 + 0.5j  # the networks count from the first pixel's corner, we from its centre
@@ -25,6 +27,7 @@ _PIXEL_CENTRE = 0.5 + 0.5j  # the networks count from the first pixel's corner, 
 
 class FaceMesh:
     smallest_face = 0.05
+    convincing = 8.0  # clear faces have a presence logit above 20, and false hits one below 5
 
     def __init__(self) -> None:
         folder = weights.weights_folder()
@@ -33,7 +36,7 @@ class FaceMesh:
 
     def detect(self, rgb: np.ndarray, window: Square) -> list[Square]:
         offsets, logits = self._detector(window.cut(rgb, _INPUT_PX))
-        hits = np.flatnonzero(logits > 0)
+        hits = np.flatnonzero(logits > _LOWEST_LOGIT)
         scores = 1 / (1 + np.exp(-logits[hits]))
         centres, sizes, left_eyes, right_eyes = as_complex(offsets.reshape(-1, 8, 2)[hits, :4]).T
         centres = window.to_picture(centres + _ANCHORS[hits] - _PIXEL_CENTRE, _INPUT_PX)

@@ -18,6 +18,7 @@ _NO_MESH = np.empty((0, 3), np.float32)
 
 class Fan:
     smallest_face = 0.05
+    convincing = 0.5  # the package's own threshold
 
     def __init__(self) -> None:
         try:

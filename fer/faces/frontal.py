@@ -32,7 +32,11 @@ def flag_frontal(aligned: Path, method: Method, settings: FrontalSettings, out_f
         times_s.append(shards.read(clip, "times_s"))
         flags.append(is_frontal(shards.read(clip, "points"), method, settings))
         clips += [clip] * len(frames[-1])
-    columns = {"frame": frames, "time_s": times_s, "frontal": flags}
-    table = {name: np.concatenate(parts) for name, parts in columns.items()}
+    table = {
+        "clip": pd.Series(clips, dtype="str"),
+        "frame": np.concatenate(frames),
+        "time_s": np.concatenate(times_s),
+        "frontal": np.concatenate(flags),
+    }
     with atomic(out_file) as scratch:
-        pd.DataFrame({"clip": pd.Series(clips, dtype="str"), **table}).to_parquet(scratch)
+        pd.DataFrame(table).to_parquet(scratch)

@@ -1,6 +1,7 @@
 """Where the detector looks, and turning its hits into landmarks."""
 
 import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -12,6 +13,7 @@ _TILES_FROM_PX = 48  # tiles are searched if the whole picture hides faces of th
 _TILE_SHARE = 1 / 3
 _SETTLED = 0.1  # sides; a face that ends up further off centre than this is fitted again
 _MOST_FITS = 3
+_SAME_FACE = 0.35  # sides between the centres of two fits
 _BLANK_RANGE = 12  # gray levels
 _TYPICAL_CROP = 0.9  # the face's share of a ready-made crop
 
@@ -50,17 +52,32 @@ def fit_face(backend: Backend, rgb: np.ndarray, square: Square) -> Landmarks | N
     return face if 0 <= square.centre.real < width and 0 <= square.centre.imag < height else None
 
 
+def new_faces(
+    backend: Backend, rgb: np.ndarray, window: Square, known: Sequence[Landmarks] = ()
+) -> Iterator[Landmarks]:
+    """The faces in `window` apart from the `known` ones."""
+    found = list(known)
+    for hit in backend.detect(rgb, window):
+        face = fit_face(backend, rgb, hit) if is_new(hit, found) else None
+        if face and face.confidence >= backend.convincing and is_new(face.square, found):
+            found.append(face)
+            yield face
+
+
+def is_new(square: Square, faces: Sequence[Landmarks]) -> bool:
+    return all(square.distance(face.square) > _SAME_FACE for face in faces)
+
+
 def fit_cropped_face(backend: Backend, rgb: np.ndarray) -> Landmarks | None:
     """The user says that `rgb` is a face, so only a blank picture goes without landmarks."""
     if is_blank(rgb):
         return None
     expected = Square.of_picture(rgb).scaled(_TYPICAL_CROP)
-    if face := fit_face(backend, rgb, expected):
-        return face
-    for hit in backend.detect(rgb, whole_window(rgb)):
-        if face := fit_face(backend, rgb, hit):
-            return face
-    return backend.landmarks(rgb, expected)
+    return (
+        fit_face(backend, rgb, expected)
+        or next(new_faces(backend, rgb, whole_window(rgb)), None)
+        or backend.landmarks(rgb, expected)
+    )
 
 
 def is_blank(rgb: np.ndarray) -> bool:

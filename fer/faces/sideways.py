@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 
 from fer.faces.backend import Backend
-from fer.faces.search import fit_face, is_blank, whole_window
+from fer.faces.search import is_blank, new_faces, whole_window
 from fer.media.clips import Clip, read_frames
 from fer.media.frame import Frame
 
@@ -18,8 +18,10 @@ def upright_frames(clip: Clip, backend: Backend) -> Iterator[Frame]:
     """The clip's frames, in the quarter turn in which the backend is surest of a face."""
     frames = (frame for frame in read_frames(clip) if not is_blank(frame.rgb))
     votes = ([_sureness(backend, _turned(frame, k).rgb) for k in range(4)] for frame in frames)
-    turns = int(np.sum([[0] * 4, *islice(filter(any, votes), _VOTING_FRAMES)], axis=0).argmax())
-    return (_turned(frame, turns) for frame in read_frames(clip))
+    totals = np.zeros(4)
+    for vote in islice(filter(any, votes), _VOTING_FRAMES):
+        totals += vote
+    return (_turned(frame, int(totals.argmax())) for frame in read_frames(clip))
 
 
 def _turned(frame: Frame, turns: int) -> Frame:
@@ -28,9 +30,5 @@ def _turned(frame: Frame, turns: int) -> Frame:
 
 def _sureness(backend: Backend, rgb: np.ndarray) -> float:
     """A face that is found although it lies on its side counts by the cosine of its roll."""
-    scores = [
-        fit.confidence * fit.square.edge.real / fit.square.side
-        for hit in backend.detect(rgb, whole_window(rgb))
-        if (fit := fit_face(backend, rgb, hit))
-    ]
-    return max([0.0, *scores])
+    faces = new_faces(backend, rgb, whole_window(rgb))
+    return max([0.0, *(one.confidence * one.square.edge.real / one.square.side for one in faces)])

@@ -10,7 +10,15 @@ from fer.faces.backend import Landmarks
 from fer.faces.backends import load_backend
 from fer.faces.identities import Identities, Identity
 from fer.faces.look import look_of
-from fer.faces.search import fit_cropped_face, fit_face, is_blank, tile_windows, whole_window
+from fer.faces.search import (
+    fit_cropped_face,
+    fit_face,
+    is_blank,
+    is_new,
+    new_faces,
+    tile_windows,
+    whole_window,
+)
 from fer.faces.settings import AlignSettings
 from fer.faces.square import Square
 from fer.media.frame import Frame
@@ -21,7 +29,6 @@ _WHOLE_EVERY_FRAMES_WHILE_HIDDEN = 5
 _TILE_EVERY_FRAMES = 8
 _MISSED_S = 1.0  # for this long after a face is lost, its surroundings are searched in every frame
 _SURROUNDINGS = 5
-_SAME_FACE = 0.35  # sides between the centres of two fits
 
 
 @dataclass(frozen=True)
@@ -49,25 +56,23 @@ class Tracker:
         if self._cropped:
             fit = fit_cropped_face(self._backend, frame.rgb)
             return [_face(0, fit, look_of(frame.rgb, fit.square), frame)] if fit else []
-        fits: list[Landmarks] = []
-        for identity in self._visible:
-            self._fit(frame, identity.expected(frame.time_s), fits)
-        if fits or not is_blank(frame.rgb):
-            for window in self._windows(frame, len(fits)):
-                for hit in self._backend.detect(frame.rgb, window):
-                    if _is_new(hit, fits):
-                        self._fit(frame, hit, fits)
-
+        fits = self._find(frame)
         looks = [look_of(frame.rgb, fit.square) for fit in fits]
         present = self._identities.assign([fit.square for fit in fits], looks, frame.time_s)
         self._visible = list(present)
         faces = [_face(one.id, fits[n], looks[n], frame) for one, n in present.items()]
         return sorted(faces, key=lambda face: face.id)
 
-    def _fit(self, frame: Frame, square: Square, fits: list[Landmarks]) -> None:
-        fit = fit_face(self._backend, frame.rgb, square)
-        if fit and _is_new(fit.square, fits):
-            fits.append(fit)
+    def _find(self, frame: Frame) -> list[Landmarks]:
+        fits: list[Landmarks] = []
+        for identity in self._visible:
+            fit = fit_face(self._backend, frame.rgb, identity.expected(frame.time_s))
+            if fit and is_new(fit.square, fits):
+                fits.append(fit)
+        if fits or not is_blank(frame.rgb):
+            for window in self._windows(frame, len(fits)):
+                fits += new_faces(self._backend, frame.rgb, window, fits)
+        return fits
 
     def _windows(self, frame: Frame, followed: int) -> Iterator[Square]:
         """Where the detector looks in this frame, into which `followed` faces were followed."""
@@ -83,10 +88,6 @@ class Tracker:
             if identity.hidden_s < _MISSED_S:
                 expected = identity.expected(frame.time_s)
                 yield Square(expected.centre, expected.side * _SURROUNDINGS)
-
-
-def _is_new(square: Square, fits: list[Landmarks]) -> bool:
-    return all(square.distance(fit.square) > _SAME_FACE for fit in fits)
 
 
 def _face(face_id: int, fit: Landmarks, look: np.ndarray, frame: Frame) -> Face:

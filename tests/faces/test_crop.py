@@ -1,0 +1,52 @@
+import cv2
+import numpy as np
+import pytest
+
+from fer.demo.draw import draw_face
+from fer.faces.crop import crop_face, crop_square
+from fer.faces.square import as_complex
+from fer.faces.track import CROP_PX, FACE_PX
+from tests.faces.scenes import only_face, person, portrait
+
+
+def decoded_crop(rgb, method="eyes"):
+    jpeg = crop_face(rgb, only_face(rgb).points, method)
+    return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB)
+
+
+@pytest.mark.parametrize("method", ["eyes", "nose"])
+def test_the_middle_holds_the_level_face_from_brows_to_chin(method):
+    crop = decoded_crop(portrait(x=0.35, roll_deg=20, scale=0.8), method)
+    points = (only_face(crop).points - (CROP_PX - FACE_PX) / 2) / FACE_PX
+    assert crop.shape == (CROP_PX, CROP_PX, 3)
+    assert 0 < points[17:27, 1].min() < 0.15
+    assert 0.85 < points[8, 1] < 1.05
+    assert points[36, 1] == pytest.approx(points[45, 1], abs=0.02)
+    assert points[33, 0] == pytest.approx(0.5, abs=0.02)
+
+
+def test_colours_keep_their_order():
+    crop, rgb = decoded_crop(portrait()), portrait()
+    x, y = only_face(rgb).points[28].astype(int)
+    assert crop[95, 140].tolist() == pytest.approx(rgb[y, x].tolist(), abs=12)
+
+
+def test_nose_method_puts_the_nose_below_the_middle_of_the_eyes():
+    points = only_face(portrait(yaw_deg=25)).points
+    level = as_complex(points) / crop_square(points, "nose").edge
+    assert level[33].real == pytest.approx(level[[36, 45]].real.mean(), abs=1e-6)
+
+
+@pytest.mark.parametrize("expression", ["happiness", "surprise", "anger"])
+def test_an_expression_barely_moves_the_crop(expression):
+    calm, moved = (
+        crop_square(only_face(draw_face(person(0), name)).points, "eyes")
+        for name in ("neutral", expression)
+    )
+    assert moved.distance(calm) < 0.03
+    assert moved.side == pytest.approx(calm.side, rel=0.05)
+
+
+def test_a_face_at_the_edge_has_no_empty_corners():
+    crop = decoded_crop(portrait(x=0.12, y=0.2, roll_deg=15))
+    assert crop[[0, 0, -1, -1], [0, -1, 0, -1]].min() > 20

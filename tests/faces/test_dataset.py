@@ -1,0 +1,124 @@
+from functools import partial
+
+import cv2
+import numpy as np
+import pandas as pd
+import pytest
+
+from fer.faces.clip import align_clip
+from fer.faces.dataset import AlignJob, align_clips
+from fer.faces.settings import AlignSettings
+from fer.faces.track import Track
+from fer.media.clips import Clip
+from fer.runtime.cache import workspace_root
+from fer.runtime.errors import FerError
+from fer.runtime.files import file_sha256
+from fer.runtime.shards import Shards
+from tests.faces.scenes import BLACK, SETTINGS, portrait, video
+
+
+@pytest.fixture(autouse=True)
+def one_worker(monkeypatch):
+    monkeypatch.setenv("FER_WORKERS", "1")
+
+
+def job(clip):
+    return AlignJob(clip.path.stem, clip, file_sha256(clip.path))
+
+
+@pytest.fixture
+def good(tmp_path):
+    return [job(video(tmp_path / f"p{n}.mp4", [BLACK, *[portrait(n)] * 2])) for n in range(3)]
+
+
+@pytest.fixture
+def bad(tmp_path):
+    (tmp_path / "text.mp4").write_text("not a video")
+    (tmp_path / "empty.mp4").touch()
+    unreadable = [Clip(tmp_path / "text.mp4"), Clip(tmp_path / "empty.mp4")]
+    return [job(clip) for clip in [*unreadable, video(tmp_path / "black.mp4", [BLACK] * 2)]]
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+def cache_entries():
+    return sorted(workspace_root().glob(".cache/align/*/*"))
+
+
+def test_every_clip_is_accounted_for(tmp_path, good, bad):
+    align_clips(bad + good, SETTINGS, tmp_path / "out")
+    table = pd.read_parquet(tmp_path / "out" / "clips.parquet")
+    assert table["clip"].tolist() == ["text", "empty", "black", "p0", "p1", "p2"]
+    assert table["frames"].tolist() == [0, 0, 2, 3, 3, 3]
+    assert table["faces"].tolist() == [0, 0, 0, 2, 2, 2]
+    assert table["duration_s"].tolist() == pytest.approx([0, 0, 0.08, 0.12, 0.12, 0.12])
+    assert table["problem"][0].startswith("damaged")
+    assert table["problem"][1:].fillna("").tolist() == ["empty file", "no face", "", "", ""]
+
+    shards = Shards(tmp_path / "out")
+    stored = Track.from_arrays(partial(shards.read, "p1"))
+    fresh = align_clip(good[1].clip, SETTINGS).track
+    assert shards.clips == ["p0", "p1", "p2"]
+    assert stored.crops == fresh.crops
+    assert np.array_equal(stored.mesh, fresh.mesh)
+
+
+def test_a_picture_may_live_in_a_table(tmp_path):
+    png = cv2.imencode(".png", portrait())[1].tobytes()
+    align_clips([AlignJob("row", Clip(tmp_path / "t.csv", png), "0")], SETTINGS, tmp_path / "out")
+    assert Shards(tmp_path / "out").clips == ["row"]
+
+
+def test_bytes_do_not_depend_on_the_worker_count(tmp_path, good, monkeypatch):
+    for workers in "12":
+        monkeypatch.setenv("FER_WORKERS", workers)
+        monkeypatch.setenv("DVC_ROOT", str(tmp_path / f"cold{workers}"))
+        align_clips(good, SETTINGS, tmp_path / workers)
+    assert contents(tmp_path / "1") == contents(tmp_path / "2")
+
+
+def test_an_extended_run_reads_only_the_new_clips(tmp_path, good):
+    align_clips(good[:2], SETTINGS, tmp_path / "first")
+    for done in good[:2]:
+        done.clip.path.unlink()
+    align_clips(good, SETTINGS, tmp_path / "second")
+    assert Shards(tmp_path / "second").clips == ["p0", "p1", "p2"]
+
+
+def test_other_settings_do_not_share_the_cache(tmp_path, good):
+    align_clips(good[:1], SETTINGS, tmp_path / "out")
+    align_clips(good[:1], AlignSettings(method="nose"), tmp_path / "out")
+    align_clips(good[:1], SETTINGS, tmp_path / "out", cropped=True)
+    align_clips(good[:1], SETTINGS, tmp_path / "out", sideways=True)
+    assert len(cache_entries()) == 4
+
+
+def test_damaged_cache_entries_are_redone(tmp_path, good):
+    align_clips(good, SETTINGS, tmp_path / "first")
+    emptied, cut, altered = cache_entries()
+    emptied.write_bytes(b"")
+    cut.write_bytes(cut.read_bytes()[:5000])
+    with altered.open("r+b") as file:
+        file.seek(20_000)
+        file.write(b"rot")
+    align_clips(good, SETTINGS, tmp_path / "second")
+    assert contents(tmp_path / "first") == contents(tmp_path / "second")
+
+
+def test_a_missing_file_is_tried_again(tmp_path, good):
+    away = good[0].clip.path.rename(tmp_path / "away")
+    align_clips(good, SETTINGS, tmp_path / "first")
+    away.rename(good[0].clip.path)
+    align_clips(good, SETTINGS, tmp_path / "second")
+    assert pd.read_parquet(tmp_path / "first" / "clips.parquet")["problem"][0].startswith("missing")
+    assert Shards(tmp_path / "second").clips == ["p0", "p1", "p2"]
+
+
+def test_if_most_clips_fail_the_error_counts_the_causes(tmp_path, good, bad):
+    with pytest.raises(
+        FerError, match=r"(?s)4 of 5 clips.*2 x no face \(such as black\).*1 x empty"
+    ):
+        align_clips([good[0], *bad, bad[-1]], SETTINGS, tmp_path / "out")
+    assert not (tmp_path / "out" / "clips.parquet").exists()
