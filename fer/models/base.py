@@ -77,11 +77,15 @@ class Model(nn.Module, Generic[S]):
 
     @property
     def embedding_key(self) -> object | None:
-        """Every setting that `prepare`, `render` and `embed` read, if their result is to be cached."""
+        """Every setting that `prepare`, `render` and `embed` read, to have their result cached."""
         return None
 
     @property
     def reads_lbp_cache(self) -> bool:
+        return False
+
+    @property
+    def calibrates_to_people(self) -> bool:
         return False
 
     def start(self, training: Examples, parent: "Model | None") -> None:
@@ -117,6 +121,10 @@ class Model(nn.Module, Generic[S]):
         A multilabel model adds `labels`: an independent score for each class, then each level.
         """
         return {"emotion": self(inputs).softmax(-1)}
+
+    def predict_calibrated(self, inputs: Batch, baseline: Batch) -> Batch:
+        """`predict` for one person, given the embedded inputs of their unlabelled footage."""
+        raise NotImplementedError
 
     def infer(self, samples: list[dict[str, np.ndarray]]) -> Batch:
         """Prepared samples, unaugmented, all the way to their prediction."""

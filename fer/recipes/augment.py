@@ -1,4 +1,4 @@
-"""The augmentation plan: which variants of which samples each fold trains on. It holds no pixels."""
+"""The augmentation plan: the variants of each sample that a fold trains on, without pixels."""
 
 from typing import Literal, NamedTuple
 

@@ -48,6 +48,11 @@ class Labels:
     levels: list[str]
     levels_derived: bool
 
+    def summary(self) -> str:
+        used = self.clips["reason"].isna().sum()
+        lines = [f"{len(self.samples)} samples from {used} of {len(self.clips)} clips"]
+        return "\n".join(lines + _reasons(self.clips))
+
     def save(self, folder: Path) -> None:
         write_json(folder / "levels.json", {"names": self.levels, "derived": self.levels_derived})
         self.clips.to_parquet(folder / "clips.parquet")
@@ -115,12 +120,15 @@ def apply_rules(
 
     clips[["left_out_by", "reason"]] = pd.DataFrame(verdicts, clips.index, dtype="str")
     if not samples:
-        reasons = ", ".join(f"{n} x {why}" for why, n in clips["reason"].value_counts().items())
-        raise FerError(f"no clip is left to learn from: {reasons}")
+        raise FerError("\n".join(["no clip is left to learn from", *_reasons(clips)]))
     table = pd.DataFrame(samples).astype({"level": "Int64"})
     if table["level"].isna().all():
         return Labels(clips, table, [], False)
     return Labels(clips, table, levels or DERIVED_LEVELS, derive_levels)
+
+
+def _reasons(clips: pd.DataFrame) -> list[str]:
+    return [f"  {count} left out: {why}" for why, count in clips["reason"].value_counts().items()]
 
 
 def _too_few(frontal: np.ndarray, rules: LabelRules) -> str:

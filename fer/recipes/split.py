@@ -21,6 +21,10 @@ ProtocolName = Literal["subject", "leave_one_out", "random_clips", "multirate_pa
 _PAPER_SHARES = {"multirate_paper": (0.20, 0.15), "mlcnn_paper": (0.10, 0.20)}
 
 
+class TooFewError(FerError):
+    """The data is sound, but there is not enough of it to split."""
+
+
 class SplitSettings(Settings):
     folds: Annotated[int, Field(ge=2)]
     repeats: PositiveInt
@@ -39,6 +43,15 @@ class Protocol(Settings):
 class Split:
     roles: pd.DataFrame  # fold, clip, role: "train", "validation", "test" or "duplicate"
     protocol: Protocol
+
+    def summary(self) -> str:
+        copies = self.roles["clip"][self.roles["role"] == "duplicate"].unique()
+        if not len(copies):
+            return self.protocol.description
+        return (
+            f"{self.protocol.description}\n  {len(copies)} clips, such as {copies[0]}, are copies "
+            "of a held-out file, and are not trained on in that file's fold"
+        )
 
     def save(self, folder: Path) -> None:
         write_json(folder / "protocol.json", self.protocol.model_dump())
@@ -121,9 +134,9 @@ def _draw_tests(
             raise FerError("the dataset's `fold` column needs two folds or more")
         return drawn, f"the dataset's own {len(drawn)} {kind} folds"
     if groups.nunique() < settings.folds:
-        raise FerError(
+        raise TooFewError(
             f"too few {kind}s for the folds: the data has {groups.nunique()} and split.folds is "
-            f"{settings.folds}. Add data or lower split.folds; 3 {kind}s are the least that can work"
+            f"{settings.folds}. Add data, or lower split.folds; it takes at least 3 {kind}s"
         )
     order = _shuffled(groups, clips, [settings.seed])
     dealt = groups.map({group: place % settings.folds + 1 for place, group in enumerate(order)})
@@ -162,7 +175,7 @@ def _validation_groups(
 ) -> list[str]:
     if side.nunique() < 2:
         kind = "subjects" if by_person else "clips"
-        raise FerError(f"too few {kind} for the folds: training and validation need one each")
+        raise TooFewError(f"too few {kind} for the folds: training and validation need one each")
     return _pick(side, clips, min(count, side.nunique() - 1), [*seed, 1])
 
 

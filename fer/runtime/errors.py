@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 class FerError(Exception):
-    """A problem with the user's input or set-up. The message names the file or key and the cause."""
+    """A problem with the user's input or set-up. Its message names the file or key, and why."""
 
 
 @contextmanager

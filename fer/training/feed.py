@@ -50,11 +50,15 @@ class Feed:
         for start in range(0, len(self), _BATCH_SIZE):
             yield self.inputs(np.arange(start, min(start + _BATCH_SIZE, len(self))))
 
-    def predictions(self) -> Arrays:
-        """The model's outputs for every example, in float32."""
+    def predictions(self, calibrated: bool = False) -> Arrays:
+        """The model's outputs for every example; `calibrated` takes them all as one person's."""
         self.model.eval()
         with torch.no_grad():
-            outputs = [self.model.predict(batch) for batch in self.batches()]
+            if calibrated:
+                inputs = self.inputs(np.arange(len(self)))
+                outputs = [self.model.predict_calibrated(inputs, inputs)]
+            else:
+                outputs = [self.model.predict(batch) for batch in self.batches()]
         return {n: torch.cat([o[n] for o in outputs]).numpy(force=True) for n in outputs[0]}
 
     def targets(self, rows: np.ndarray) -> tuple[torch.Tensor, ...]:

@@ -1,0 +1,1 @@
+"""The `fer` command. Each command imports its work only when it runs, so that help is instant."""

@@ -1,0 +1,66 @@
+"""Commands that bring datasets into a workspace and take them out."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+Models = Annotated[
+    str | None,
+    Option(metavar="A,B", help="Models to train. [default: hybrid, and for clips multirate]"),
+]
+
+
+def add(
+    name: str,
+    path: Annotated[Path, Argument(help="A dataset's folder, or a label table.")],
+    format: Annotated[str | None, Option(help="Needed only if the layout is ambiguous.")] = None,
+    models: Models = None,
+    pattern: Annotated[
+        str | None, Option(help="Read labels from names, such as '{subject}-{label}.mp4'.")
+    ] = None,
+    label_map: Annotated[
+        str | None, Option(metavar="A=B,C=D", help="Rename labels, or declare your own.")
+    ] = None,
+    shape: Annotated[
+        str | None, Option(help="How clips run: onset (neutral to peak), arc (and back) or free.")
+    ] = None,
+) -> None:
+    """Check a dataset, and register it and its runs."""
+    from fer.datasets.recognise import recognise
+    from fer.workspace.add import add_dataset
+
+    pairs = [pair.split("=") for pair in _items(label_map)]
+    if any(len(pair) != 2 for pair in pairs):
+        raise BadParameter("write it as old=new,old=new", param_hint="--label-map")
+    source = recognise(path, format, pattern=pattern, label_map=dict(pairs), shape=shape)
+    print("\n".join(add_dataset(name, source, _items(models))))
+
+
+def fetch(
+    name: Annotated[str, Argument(metavar="crema-d|ravdess|javanese")],
+    url: Annotated[str | None, Option(help="A mirror to download from.")] = None,
+    models: Models = None,
+) -> None:
+    """Download an openly licensed dataset, and add it."""
+    from fer.datasets import fetch as downloads
+    from fer.runtime import layout
+    from fer.workspace.params import Params
+
+    Params.load()  # before gigabytes are downloaded into a folder that is no workspace
+    print(downloads.download_named(name).licence, flush=True)
+    add(name, downloads.fetch(name, layout.data("raw", name), url), models=models)
+
+
+def remove(name: str) -> None:
+    """Unregister a dataset and its runs. No file is deleted."""
+    from fer.workspace.editing import edited_params
+    from fer.workspace.remove import remove_dataset
+
+    with edited_params() as document:
+        remove_dataset(document, name)
+    print(f"Removed {name} from params.yaml. Its files and outputs are where they were.")
+
+
+def _items(listed: str | None) -> list[str]:
+    return [item.strip() for item in (listed or "").split(",") if item.strip()]

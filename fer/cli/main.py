@@ -1,0 +1,40 @@
+"""The list of commands."""
+
+from typing import Annotated
+
+import typer
+
+import fer
+from fer.cli import datasets, project
+from fer.runtime.errors import plain_errors
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    project.init,
+    datasets.add,
+    datasets.fetch,
+    datasets.remove,
+    project.preset,
+    project.preprocess,
+):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def options(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Facial expression recognition, from a dataset to a report and a model."""
+    if version:
+        print(fer.__version__)
+        raise typer.Exit
+
+
+def main() -> None:
+    with plain_errors():
+        app(prog_name="fer")

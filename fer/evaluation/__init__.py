@@ -1,0 +1,1 @@
+"""Out-of-fold predictions and the figures that follow from them."""

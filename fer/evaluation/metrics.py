@@ -1,0 +1,63 @@
+"""Scores of single-label predictions, as fractions."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+CALIBRATION_BINS = 10
+
+# The multi-rate paper tests on augmented copies too: 14 of a clip, 2 of a derived neutral.
+_PAPER_COPIES = {False: 14, True: 2}
+
+
+def confusion(predictions: pd.DataFrame, classes: Sequence[str]) -> np.ndarray:
+    """Counts, with a row per actual class and a column per predicted one."""
+    actual, predicted = (
+        pd.Index(classes).get_indexer(predictions[column]) for column in ("label", "predicted")
+    )
+    count = len(classes)
+    return np.bincount(actual * count + predicted, minlength=count**2).reshape(count, count)
+
+
+def scores(counts: np.ndarray) -> dict[str, np.ndarray]:
+    """Of (..., classes, classes) confusion counts. Means run over the classes that occur."""
+    right = np.diagonal(counts, axis1=-2, axis2=-1)
+    actual, predicted = counts.sum(-1), counts.sum(-2)
+    occurring = (actual > 0).sum(-1)
+    return {
+        "uar": (right / np.where(actual, actual, 1)).sum(-1) / occurring,
+        "accuracy": right.sum(-1) / actual.sum(-1),
+        "macro_f1": (2 * right / np.where(actual, actual + predicted, 1)).sum(-1) / occurring,
+    }
+
+
+def headline(predictions: pd.DataFrame) -> dict[str, float]:
+    classes = sorted({*predictions["label"], *predictions["predicted"]})
+    return {name: float(value) for name, value in scores(confusion(predictions, classes)).items()}
+
+
+def with_dropped(predictions: pd.DataFrame, dropped_labels: pd.Series) -> dict[str, float]:
+    """Each test clip that preprocessing lost counts as an error."""
+    errors = pd.DataFrame({"label": dropped_labels, "predicted": ""}, dtype="str")
+    strict = headline(pd.concat([predictions[["label", "predicted"]], errors]))
+    return {f"{name}_with_dropped": strict[name] for name in ("uar", "accuracy")}
+
+
+def paper_weighted_accuracy(predictions: pd.DataFrame) -> float:
+    right = predictions["label"] == predictions["predicted"]
+    return float(np.average(right, weights=predictions["derived"].map(_PAPER_COPIES)))
+
+
+def reliability(predictions: pd.DataFrame) -> pd.DataFrame:
+    """Per bin of confidence: the mean `confidence`, the `accuracy` and the number of `samples`."""
+    confidence = predictions.filter(regex="^p_").max(axis=1)
+    right = predictions["label"] == predictions["predicted"]
+    bins = np.ceil(confidence * CALIBRATION_BINS).clip(1, CALIBRATION_BINS)
+    table = pd.DataFrame({"confidence": confidence, "accuracy": right}).groupby(bins)
+    return table.mean().assign(samples=table.size()).reset_index(drop=True)
+
+
+def calibration_error(predictions: pd.DataFrame) -> float:
+    bins = reliability(predictions)
+    return float(np.average((bins["confidence"] - bins["accuracy"]).abs(), weights=bins["samples"]))

@@ -1,0 +1,69 @@
+"""What one run's evaluation leaves for the report: result.json and the prediction tables."""
+
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from fer.recipes.split import Protocol
+from fer.runtime.files import read_json, write_json
+from fer.runtime.settings import Settings
+
+
+class LeftOut(Settings):
+    stage: str  # "dataset", "label", "align" or "frames"
+    reason: str
+    clips: int
+
+
+class Funnel(Settings):
+    clips_found: int
+    left_out: list[LeftOut]
+    clips_used: int
+    samples: int
+    derived_neutrals: int
+    duplicates: int  # clips kept out of training, in some fold, as copies of a held-out file
+
+
+class Result(Settings):
+    dataset: str
+    run: str
+    model: str
+    card: dict[str, Any]  # the final model's model.json: settings, task and preprocessing
+    protocol: Protocol
+    synthetic: bool
+    levels_derived: bool
+    funnel: Funnel
+    metrics: dict[str, int | float]
+    # Headline scores of `fused` or `person_calibrated` predictions, never mixed with `metrics`.
+    variants: dict[str, dict[str, float]]
+    fusion_curve: list[dict[str, float]]
+    levels: dict[str, Any]
+    multilabel: dict[str, Any]
+    histories: dict[str, dict[str, Any]]  # per fold: its history.json
+    parameters: int
+    weights_bytes: int
+    predict_ms: float  # one sample, from stored crops to probabilities
+    device: str
+    data_hash: str
+    mlflow_run: str
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / "result.json", self.model_dump())
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        return cls.parse(read_json(folder / "result.json"), file=str(folder / "result.json"))
+
+
+def predictions_file(folder: Path, variant: str = "plain") -> Path:
+    """A row per tested sample and fold.
+
+    Columns: fold, sample, clip, subject, label, level, derived, meta_*, predicted and p_<class>;
+    from models that have them, predicted_level and score_<label>.
+    """
+    return folder / f"{variant}.parquet"
+
+
+def read_predictions(folder: Path, variant: str = "plain") -> pd.DataFrame:
+    return pd.read_parquet(predictions_file(folder, variant))

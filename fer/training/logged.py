@@ -1,0 +1,50 @@
+"""Training a run and recording it in MLflow."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from fer.models.card import CARD
+from fer.runtime.files import write_json
+from fer.training.folds import Training
+from fer.training.tracking import Tracker
+
+RUN_IDS = "mlflow.json"
+
+
+def train_logged(training: Training, dataset: str, name: str, out: Path) -> None:
+    card, corpus = training.card, training.corpus
+    params = card.settings | {"model": card.model, "seed": training.seed}
+    params |= {"lbp_px": card.task.lbp_px} | _flat(card.preprocessing.model_dump())
+    tags = {
+        "dataset": dataset,
+        "data_hash": corpus.data_hash,
+        "protocol": corpus.protocol.description,
+        "synthetic": str(corpus.synthetic).lower(),
+    }
+    if experiment := os.environ.get("DVC_EXP_NAME"):
+        tags |= {"dvc_experiment": experiment}
+        tags |= {"mlflow.source.git.commit": os.environ.get("DVC_EXP_BASELINE_REV", "")}
+        name = f"{name} ({experiment})"
+
+    tracker = Tracker(dataset)
+    fold_ids = {}
+    with tracker.run(name, params, tags) as run_id:
+        for fold, history in training.run(out):
+            fold_tags = tags | {"mlflow.parentRunId": run_id, "device": history["device"]}
+            facts = {"fold": fold} | {key: history[key] for key in ("best_epoch", "examples")}
+            with tracker.run(f"fold {fold}", facts, fold_tags) as fold_ids[fold]:
+                tracker.log_metrics(fold_ids[fold], *history["epochs"])
+            if history["missing_classes"]:
+                print(f"fold {fold} had no {', '.join(history['missing_classes'])} to train on")
+        tracker.log_metrics(run_id, *history["epochs"])  # the final model's
+        tracker.log_files(run_id, out / CARD)
+    write_json(out / RUN_IDS, {"run": run_id, "folds": fold_ids})
+
+
+def _flat(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        nested = isinstance(value, dict) and value
+        flat |= _flat(value, f"{prefix}{key}.") if nested else {prefix + key: value}
+    return flat

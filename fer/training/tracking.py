@@ -1,0 +1,78 @@
+"""MLflow: a run per training, with its folds nested, in one store for the whole workspace."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+from mlflow import MlflowClient, MlflowException
+from mlflow.entities import Metric, Param
+
+from fer.runtime.cache import workspace_root
+from fer.runtime.errors import FerError
+
+_SQLITE = "sqlite:///"
+
+
+class Tracker:
+    def __init__(self, experiment: str) -> None:
+        """All paths are anchored in the real workspace: an experiment's own copy is deleted."""
+        logging.getLogger("mlflow").setLevel(logging.WARNING)
+        root = workspace_root()
+        self.uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlflow.db"
+        artifacts = None  # a server chooses for itself
+        if self.uri.startswith(_SQLITE):
+            self.uri = f"{_SQLITE}{root / self.uri.removeprefix(_SQLITE)}"
+            artifacts = (root / "mlruns" / experiment).as_uri()
+        # Two first writers at once would both create the tables.
+        with FileLock(root / "mlflow.db.lock"), self._plain_errors():
+            self.client = MlflowClient(self.uri)
+            found = self.client.get_experiment_by_name(experiment)
+            kind = {"mlflow.experimentKind": "custom_model_development"}
+            self.experiment_id = (
+                found.experiment_id
+                if found
+                else self.client.create_experiment(experiment, artifacts, kind)
+            )
+
+    @contextmanager
+    def run(self, name: str, params: Mapping[str, Any], tags: Mapping[str, str]) -> Iterator[str]:
+        """Yields the run's id; the run ends as failed if the block does."""
+        with self._plain_errors():
+            run_id = self.client.create_run(self.experiment_id, None, dict(tags), name).info.run_id
+            self.client.log_batch(run_id, params=[Param(k, str(v)) for k, v in params.items()])
+        status = "FAILED"
+        try:
+            yield run_id
+            status = "FINISHED"
+        finally:
+            self.client.set_terminated(run_id, status)
+
+    def log_metrics(self, run_id: str, *steps: Mapping[str, float]) -> None:
+        now_ms = int(time.time() * 1000)
+        metrics = [
+            Metric(name, value, now_ms, step)
+            for step, values in enumerate(steps, 1)
+            for name, value in values.items()
+        ]
+        self.client.log_batch(run_id, metrics)
+
+    def log_files(self, run_id: str, *files: Path) -> None:
+        for file in files:
+            self.client.log_artifact(run_id, str(file))
+
+    def has_run(self, run_id: str) -> bool:
+        """A model that came by `dvc pull` has its run in someone else's store."""
+        wanted = f"attributes.run_id = '{run_id}'"
+        return bool(self.client.search_runs([self.experiment_id], wanted))
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except MlflowException as error:
+            raise FerError(f"MLflow cannot log to its store: {error.message}") from error

@@ -1,0 +1,1 @@
+"""A project folder: its params.yaml, and the commands that edit and run it."""

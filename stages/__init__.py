@@ -1,0 +1,12 @@
+"""One module per DVC stage, run as `python -m stages.NAME KEY...` from the workspace's root."""
+
+import sys
+from collections.abc import Callable
+
+from fer.runtime.errors import plain_errors
+from fer.workspace.params import Params
+
+
+def run_stage(stage: Callable[..., None]) -> None:
+    with plain_errors():
+        stage(Params.load(), *sys.argv[1:])

@@ -1,0 +1,15 @@
+"""Flags the frames in which the face looks ahead."""
+
+from fer.faces.frontal import flag_frontal
+from fer.runtime import layout
+from fer.workspace.params import Params
+from stages import run_stage
+
+
+def main(params: Params, dataset: str) -> None:
+    out = layout.data("frontal", f"{dataset}.parquet")
+    flag_frontal(layout.data("align", dataset), params.align.method, params.frontal, out)
+
+
+if __name__ == "__main__":
+    run_stage(main)

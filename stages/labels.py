@@ -1,0 +1,31 @@
+"""Applies a recipe's label rules: samples, and a reason for every clip left out."""
+
+from functools import partial
+
+import pandas as pd
+
+from fer.datasets.manifest import Manifest
+from fer.recipes.labels import apply_rules
+from fer.runtime import layout
+from fer.runtime.shards import Shards
+from fer.workspace.params import Params
+from stages import run_stage
+
+
+def main(params: Params, dataset: str, recipe: str) -> None:
+    manifest = Manifest.load(layout.data("ingest", dataset))
+    aligned = layout.data("align", dataset)
+    labels = apply_rules(
+        manifest.clips,
+        manifest.facts.levels,
+        pd.read_parquet(aligned / "clips.parquet"),
+        pd.read_parquet(layout.data("frontal", f"{dataset}.parquet")),
+        partial(Shards(aligned).read, key="points"),
+        params.labels[recipe],
+    )
+    labels.save(layout.data("labels", dataset, recipe))
+    print(labels.summary())
+
+
+if __name__ == "__main__":
+    run_stage(main)
