@@ -27,7 +27,7 @@ _PIXEL_CENTRE = 0.5 + 0.5j  # the networks count from the first pixel's corner, 
 
 class FaceMesh:
     smallest_face = 0.05
-    convincing = 8.0  # clear faces have a presence logit above 20, and false hits one below 5
+    convincing = 8.0  # clear faces have a presence logit near 25, and false hits one below 5
 
     def __init__(self) -> None:
         folder = weights.weights_folder()
