@@ -129,6 +129,8 @@ stages:
       deps:
         - stages/evaluate.py
         - fer/evaluation
+        - fer/inference/logged.py
+        - fer/inference/pyfunc.py
         - data/align/${item.dataset}
         - data/labels/${item.dataset}/${item.recipe}
         - data/split/${item.dataset}/${item.recipe}
@@ -162,6 +164,8 @@ stages:
       deps:
         - stages/evaluate.py
         - fer/evaluation
+        - fer/inference/logged.py
+        - fer/inference/pyfunc.py
         - data/evaluate/${item.dataset}/${item.parent}
         - models/${item.dataset}/${item.name}
 
@@ -187,3 +191,23 @@ stages:
   evaluate_transfer:
     foreach: ${transfers}
     do: *evaluate
+
+  # Once per workspace
+
+  # DVC refuses a missing dependency, and until there is a run nothing else makes data/evaluate.
+  report_folder:
+    cmd: python -c "import os; os.makedirs('data/evaluate', exist_ok=True); print(file=open('data/evaluate/.keep', 'w'))"
+    outs: [data/evaluate/.keep]
+
+  report:
+    cmd: python -m stages.report
+    # Whatever changes a face or a label changes data/evaluate too.
+    deps: [stages/report.py, fer/report, fer/studies/results.py, data/check.json, data/evaluate]
+    params:
+      - params.yaml:
+    outs:
+      - reports/index.html
+      - reports/tables
+      - reports/figures
+      # Outside the cache, so never pushed. With `push: false`, a clone's `dvc pull` would fail.
+      - reports/faces.html: {cache: false}

@@ -1,6 +1,10 @@
 """Facial expression recognition: a data-versioned pipeline and the models it trains."""
 
 import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from fer.inference.predictor import Predictor
 
 __version__ = "0.1.0"
 
@@ -13,3 +17,12 @@ for _switch in (
 ):
     os.environ.setdefault(_switch, "1")
 os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
+# Huge pages for torch's large CPU tensors on Linux: faulting small ones in can outlast the maths.
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+
+
+def load(folder: str | os.PathLike[str]) -> "Predictor":
+    """The model in `folder`, such as `models/demo/hybrid`, ready to `predict`."""
+    from fer.inference.predictor import Predictor
+
+    return Predictor(folder)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 import fer
-from fer.cli import datasets, project
+from fer.cli import datasets, models, project, studies
 from fer.runtime.errors import plain_errors
 
 app = typer.Typer(
@@ -21,6 +21,11 @@ for command in (
     datasets.remove,
     project.preset,
     project.preprocess,
+    studies.results,
+    studies.leakage,
+    studies.ablate,
+    models.predict,
+    models.export,
 ):
     app.command()(command)
 

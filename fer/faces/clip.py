@@ -1,16 +1,32 @@
-"""From one labelled clip to its subject's track."""
+"""From a clip's frames to its faces, and to its subject's track."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from fer.faces.backends import load_backend
 from fer.faces.crop import crop_face
 from fer.faces.settings import AlignSettings
 from fer.faces.sideways import upright_frames
-from fer.faces.subject import Sighting, subject_track
+from fer.faces.subject import Sighting, as_track, subject_sightings
 from fer.faces.track import Track
 from fer.faces.tracker import Tracker
 from fer.media.clips import Clip, read_frames
+from fer.media.frame import Frame
+
+
+@dataclass(frozen=True)
+class Moment:
+    """A frame's faces, without the frame's pixels."""
+
+    number: int
+    time_s: float
+    sightings: list[Sighting]
+
+    @property
+    def end_s(self) -> float:
+        """If it lasts as long as the frames before it did on average."""
+        return self.time_s + self.time_s / max(self.number, 1)
 
 
 @dataclass(frozen=True)
@@ -24,14 +40,30 @@ def align_clip(
     clip: Clip, settings: AlignSettings, cropped: bool = False, sideways: bool = False
 ) -> AlignedClip:
     """`cropped`: the pictures are face crops already. `sideways`: they may need a quarter turn."""
+    moments = list(follow_faces(clip_frames(clip, settings, sideways), settings, cropped))
+    subject = subject_sightings(sightings_by_id(moments).values())
+    return AlignedClip(as_track(subject), len(moments), moments[-1].end_s)
+
+
+def clip_frames(clip: Clip, settings: AlignSettings, sideways: bool) -> Iterator[Frame]:
+    return upright_frames(clip, load_backend(settings.backend)) if sideways else read_frames(clip)
+
+
+def follow_faces(
+    frames: Iterable[Frame], settings: AlignSettings, cropped: bool
+) -> Iterator[Moment]:
     tracker = Tracker(settings, cropped)
-    frames = upright_frames(clip, load_backend(settings.backend)) if sideways else read_frames(clip)
-    sightings = defaultdict(list)
-    count, last_s = 0, 0.0
     for frame in frames:
-        count, last_s = count + 1, frame.time_s
+        sightings = []
         for face in tracker.update(frame):
             crop = crop_face(frame.rgb, face.points, settings.method)
-            sightings[face.id].append(Sighting(frame.number, frame.time_s, face, crop))
-    last_frame_s = last_s / max(count - 1, 1)
-    return AlignedClip(subject_track(sightings.values()), count, last_s + last_frame_s)
+            sightings.append(Sighting(frame.number, frame.time_s, face, crop))
+        yield Moment(frame.number, frame.time_s, sightings)
+
+
+def sightings_by_id(moments: Iterable[Moment]) -> dict[int, list[Sighting]]:
+    by_id = defaultdict(list)
+    for moment in moments:
+        for sighting in moment.sightings:
+            by_id[sighting.face.id].append(sighting)
+    return by_id

@@ -16,6 +16,7 @@ _MOST_FITS = 3
 _SAME_FACE = 0.35  # sides between the centres of two fits
 _BLANK_RANGE = 12  # gray levels
 _TYPICAL_CROP = 0.9  # the face's share of a ready-made crop
+_SMALLEST_CROP = 0.6
 
 
 def whole_window(rgb: np.ndarray) -> Square:
@@ -78,6 +79,14 @@ def fit_cropped_face(backend: Backend, rgb: np.ndarray) -> Landmarks | None:
         or next(new_faces(backend, rgb, whole_window(rgb)), None)
         or backend.landmarks(rgb, expected)
     )
+
+
+def is_face_crop(backend: Backend, rgb: np.ndarray) -> bool:
+    """Whether a picture that nobody vouches for is one face and little else."""
+    face = fit_cropped_face(backend, rgb)
+    if face is None or face.confidence < backend.convincing:
+        return False
+    return face.square.side >= _SMALLEST_CROP * max(rgb.shape[:2])
 
 
 def is_blank(rgb: np.ndarray) -> bool:

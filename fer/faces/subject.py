@@ -40,7 +40,7 @@ class _Piece:
         return similar_size and look_distance(self.look, other.look) < UNLIKE
 
 
-def subject_track(sightings_by_id: Iterable[list[Sighting]]) -> Track:
+def subject_sightings(sightings_by_id: Iterable[list[Sighting]]) -> list[Sighting]:
     """The face that is largest, most frontal and there longest, also from before it was lost."""
     pieces = sorted(map(_Piece, sightings_by_id), key=lambda piece: -piece.prominence)
     frames: set[int] = set()
@@ -49,7 +49,10 @@ def subject_track(sightings_by_id: Iterable[list[Sighting]]) -> Track:
         if piece is pieces[0] or (frames.isdisjoint(piece.frames) and piece.resembles(pieces[0])):
             frames |= piece.frames
             sightings += piece.sightings
-    sightings.sort(key=lambda sighting: sighting.frame)
+    return sorted(sightings, key=lambda sighting: sighting.frame)
+
+
+def as_track(sightings: list[Sighting]) -> Track:
     faces = [sighting.face for sighting in sightings]
     mesh_size = len(faces[0].mesh) if faces else 0
     return Track(

@@ -1,0 +1,1 @@
+"""Using a trained model: on new footage, as ONNX, and through MLflow."""

@@ -1,0 +1,84 @@
+"""A copy of the footage with each face's box, id and expression drawn on it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pandas as pd
+
+from fer.inference.columns import BOX, Row, Status, caveats
+from fer.media.frame import Frame, MediaError
+from fer.media.video import ASSUMED_FRAMES_PER_S
+from fer.media.writer import VideoWriter
+
+_COLOURS = ((255, 214, 10), (86, 200, 255), (255, 140, 200), (120, 230, 130), (255, 150, 60))
+_WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_FONT_UNIT_PX = 700  # the frame height at which the font has its natural size
+_SMALLEST_FONT = 0.4
+
+
+def annotate(
+    frames: Iterator[Frame], landmarks: Iterator[Row], predictions: pd.DataFrame, out: Path
+) -> None:
+    """`landmarks` are in the order of the frames."""
+    captions = {face: _Captions(own) for face, own in predictions.groupby("face")}
+    notes, frames = caveats(predictions), _readable(frames)
+    opening = list(islice(frames, 2))
+    step_s = opening[-1].time_s or 1 / ASSUMED_FRAMES_PER_S
+    mark = next(landmarks, None)
+    with VideoWriter(out, max(1 / step_s, 1)) as writer:
+        for frame in chain(opening, frames):
+            rgb = frame.rgb.copy()
+            while mark and mark["frame"] == frame.number:
+                own = captions.get(mark["face"])
+                _draw_face(rgb, mark, own.at(frame.time_s) if own else "")
+                mark = next(landmarks, None)
+            if notes:
+                _draw_text(rgb, notes, 0, len(rgb), _WHITE)
+            writer.write(rgb, frame.time_s)
+
+
+class _Captions:
+    """One face's answers. Windows overlap, so a frame gets the one whose middle is nearest."""
+
+    def __init__(self, rows: pd.DataFrame) -> None:
+        self._starts, self._ends = rows["start_s"].to_numpy(), rows["end_s"].to_numpy()
+        middles = (self._starts + self._ends) / 2
+        self._changes = (middles[:-1] + middles[1:]) / 2
+        surest = rows.filter(regex="^p_").max(axis=1)
+        self._texts = [
+            f"{label} {share:.0%}" if status == Status.OK else status.replace("_", " ")
+            for status, label, share in zip(rows["status"], rows["label"], surest, strict=True)
+        ]
+
+    def at(self, time_s: float) -> str:
+        row = int(self._changes.searchsorted(time_s))
+        return self._texts[row] if self._starts[row] <= round(time_s, 6) <= self._ends[row] else ""
+
+
+def _readable(frames: Iterator[Frame]) -> Iterator[Frame]:
+    with suppress(MediaError):  # the table tells where and why it ends
+        yield from frames
+
+
+def _draw_face(rgb: np.ndarray, mark: Row, caption: str) -> None:
+    left, top, right, bottom = (round(mark[side]) for side in BOX)
+    colour = _COLOURS[mark["face"] % len(_COLOURS)]
+    cv2.rectangle(rgb, (left, top), (right, bottom), colour, max(1, len(rgb) // 240))
+    _draw_text(rgb, f"#{mark['face']} {caption}".strip(), left, top, colour)
+
+
+def _draw_text(rgb: np.ndarray, text: str, left: int, bottom: int, colour: tuple[int, ...]) -> None:
+    """On a filled strip, moved into the frame where it would stick out."""
+    scale = max(len(rgb) / _FONT_UNIT_PX, _SMALLEST_FONT)
+    weight, padding = max(1, round(scale)), round(10 * scale)
+    (width, height), _ = cv2.getTextSize(text, _FONT, scale, weight)
+    width, height = width + 2 * padding, height + 2 * padding
+    left, bottom = max(0, min(left, rgb.shape[1] - width)), max(bottom, height)
+    cv2.rectangle(rgb, (left, bottom - height), (left + width, bottom), colour, cv2.FILLED)
+    origin = left + padding, bottom - padding
+    cv2.putText(rgb, text, origin, _FONT, scale, _BLACK, weight, cv2.LINE_AA)

@@ -1,0 +1,115 @@
+"""A model's network as an ONNX file."""
+
+import json
+import logging
+import warnings
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import nn
+
+import fer
+from fer.demo.draw import draw_face
+from fer.demo.person import Person
+from fer.faces.clip import follow_faces
+from fer.faces.subject import as_track
+from fer.inference.analyser import Analyser
+from fer.inference.outputs import check_target
+from fer.media.frame import Frame
+from fer.models.base import Batch, Model
+from fer.models.card import Card
+from fer.runtime.errors import FerError
+from fer.runtime.files import atomic
+
+TOLERANCE = 1e-4
+
+_EXTRA = ("onnx", "onnxruntime", "onnxscript")
+_EXAMPLE_FRAMES = 6
+
+
+class _Network(nn.Module):
+    """All that follows `render`."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__()
+        self.model = model
+
+    def forward(self, inputs: Batch) -> Batch:
+        return self.model.predict(self.model.embed(inputs))
+
+
+def export_onnx(folder: Path, out: Path) -> Card:
+    """The file appears only once ONNX Runtime has agreed with torch, at another batch size."""
+    if missing := [name for name in _EXTRA if not find_spec(name)]:
+        raise FerError(f"the export needs the onnx extra: pip install {' '.join(missing)}")
+    import onnxruntime
+
+    check_target(out, [".onnx"])
+    analyser = Analyser(folder)
+    card = analyser.card
+    if not analyser.model.neural:
+        raise FerError(
+            f"{folder}: {card.model} is no network but a learner that is fitted again on loading, "
+            "so it has no ONNX form; `fer predict` runs it"
+        )
+    network = _Network(analyser.model.to("cpu", memory_format=torch.contiguous_format)).eval()
+    # From a batch of one, torch would fix the batch size at 1.
+    traced, checked = _example(analyser, 2), _example(analyser, 3)
+    with torch.no_grad():
+        expected = network(checked)
+    program = _convert(network, traced, list(expected))
+    program.model.metadata_props.update(_metadata(card))
+    with atomic(out) as scratch:
+        program.save(scratch, external_data=False)
+        session = onnxruntime.InferenceSession(scratch, providers=["CPUExecutionProvider"])
+        found = session.run(list(expected), {name: x.numpy() for name, x in checked.items()})
+        gap = max(abs(e.numpy() - f).max() for e, f in zip(expected.values(), found, strict=True))
+        if not gap <= TOLERANCE:
+            raise FerError(f"{folder}: ONNX Runtime differs from torch by {gap:.1e}; not exported")
+    return card
+
+
+def _convert(network: _Network, inputs: Batch, outputs: list[str]) -> torch.onnx.ONNXProgram:
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    batch = torch.export.Dim("batch")
+    with warnings.catch_warnings(action="ignore"):  # of torch's own deprecations
+        program = torch.onnx.export(
+            network,
+            kwargs={"inputs": inputs},
+            input_names=list(inputs),
+            output_names=outputs,
+            dynamic_shapes={"inputs": {name: {0: batch} for name in inputs}},
+            verbose=False,
+        )
+    assert program is not None
+    for node in program.model.graph.all_nodes():
+        node.metadata_props.clear()  # stack traces, with this machine's paths
+    return program
+
+
+def _example(analyser: Analyser, batch_size: int) -> Batch:
+    """The network's inputs for clips of a drawn face."""
+    align = analyser.card.preprocessing.align
+    prepared = []
+    for seed in range(batch_size):
+        person = Person.random(np.random.default_rng(seed))
+        frames = (
+            Frame(number, number / 10, draw_face(person, "happiness", strength))
+            for number, strength in enumerate(np.linspace(0, 1, _EXAMPLE_FRAMES))
+        )
+        sightings = [moment.sightings[0] for moment in follow_faces(frames, align, cropped=True)]
+        prepared.append(analyser.model.prepare(as_track(sightings)))
+    return {name: x.contiguous() for name, x in analyser.render(prepared).items()}
+
+
+def _metadata(card: Card) -> dict[str, str]:
+    facts = card.model_dump(include={"settings", "preprocessing", "trained_on", "synthetic"})
+    facts |= {
+        "labels": card.task.classes,
+        "levels": card.task.levels,
+        "task": card.task.model_dump(),
+    }
+    encoded = {name: json.dumps(value) for name, value in facts.items()}
+    return encoded | {"model": card.model, "fer_version": fer.__version__}

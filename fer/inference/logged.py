@@ -1,0 +1,73 @@
+"""A run's final model as an MLflow model."""
+
+import shutil
+import warnings
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import mlflow
+import pyarrow as pa
+from mlflow.models import Model, ModelSignature
+from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+
+import fer
+from fer.inference.columns import prediction_schema
+from fer.models.card import CARD, Card
+from fer.training.tracking import Tracker
+
+# Named here because MLflow would find them by loading the model in a new process.
+_REQUIREMENTS = (
+    "ai-edge-litert av filelock joblib mlflow numpy opencv-python pandas pillow platformdirs "
+    "pyarrow pydantic rich safetensors scikit-learn scipy timm torch"
+)
+_SWITCHES = ("clip", "cropped", "sideways", "frame_folders")
+_TYPES = {
+    pa.string(): "string",
+    pa.int64(): "long",
+    pa.float32(): "float",
+    pa.float64(): "double",
+    pa.bool_(): "boolean",
+}
+
+
+def log_model(tracker: Tracker, run_id: str, folder: Path) -> str:
+    """Returns its URI. It holds its own copy of the code and the weights, without the folds'."""
+    card = Card.read(folder)
+    mlflow.set_tracking_uri(tracker.uri)
+    with TemporaryDirectory() as scratch, warnings.catch_warnings():
+        # An example would be a path, which means nothing on another machine.
+        warnings.filterwarnings("ignore", ".*An input example was not provided")
+        final = Path(scratch, "model")
+        final.mkdir()
+        for name in CARD, *card.weights:
+            shutil.copyfile(folder / name, final / name)
+        logged = Model.log(  # `pyfunc.log_model` would reopen the run, and so change its duration
+            artifact_path=None,
+            flavor=mlflow.pyfunc,
+            run_id=run_id,
+            name=card.model,
+            python_model=str(Path(__file__).with_name("pyfunc.py")),
+            code_paths=[str(Path(fer.__file__).parent)],
+            artifacts={"model": str(final)},
+            signature=_signature(card),
+            pip_requirements=_requirements(card),
+            metadata={"classes": card.task.classes, "synthetic": card.synthetic},
+        )
+    return logged.model_uri
+
+
+def _requirements(card: Card) -> list[str]:
+    names = _REQUIREMENTS.split()
+    if card.preprocessing.align.backend == "fan":
+        names.append("face-alignment")
+    return [f"{name}=={version(name).partition('+')[0]}" for name in names]  # no "+cpu" on PyPI
+
+
+def _signature(card: Card) -> ModelSignature:
+    table = prediction_schema(card.task.classes, card.task.levels)
+    return ModelSignature(
+        Schema([ColSpec("string")]),
+        Schema([ColSpec(_TYPES[column.type], column.name, required=False) for column in table]),
+        ParamSchema([ParamSpec(name, "boolean", False) for name in _SWITCHES]),
+    )

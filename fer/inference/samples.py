@@ -1,0 +1,86 @@
+"""From footage to what a model looks at, by the rules of its training."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+
+from fer.faces.backends import load_backend
+from fer.faces.clip import Moment, follow_faces
+from fer.faces.frontal import is_frontal
+from fer.faces.search import is_face_crop
+from fer.faces.subject import as_track
+from fer.faces.track import Track
+from fer.features import sampling
+from fer.inference.columns import Status
+from fer.inference.options import Options
+from fer.inference.sources import Source
+from fer.inference.windows import Window, sliding_windows, whole_clip
+from fer.models.base import Model
+from fer.models.card import Card
+
+_STILLS_WINDOW_S = 0.5  # stills have no duration to take a window's length from
+_STILLS_PER_CLIP = 16
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One face in one window."""
+
+    face: int
+    seen: Track
+    usable: Track
+    status: Status
+    is_largest: bool
+
+
+@dataclass(frozen=True)
+class Sampler:
+    model: Model
+    card: Card
+    options: Options
+
+    def moments(self, source: Source) -> Iterator[Moment]:
+        align, cropped = self.card.preprocessing.align, self.options.cropped
+        frames = source.frames(align, self.options.sideways)
+        if self.card.preprocessing.cropped and source.is_still and not cropped:
+            picture = next(frames)
+            cropped = is_face_crop(load_backend(align.backend), picture.rgb)
+            frames = chain([picture], frames)
+        yield from follow_faces(frames, align, cropped)
+
+    def windows(self, moments: Iterable[Moment]) -> Iterator[Window]:
+        if self.options.clip:
+            return whole_clip(moments)
+        length_s = self.options.window_s or self.card.preprocessing.window_s or _STILLS_WINDOW_S
+        return sliding_windows(moments, length_s)
+
+    def samples(self, window: Window) -> Iterator[Sample]:
+        tracks = [as_track(sightings) for sightings in window.faces]
+        areas = [np.prod(track.boxes[:, 2:] - track.boxes[:, :2], 1).sum() for track in tracks]
+        for place, (sightings, track) in enumerate(zip(window.faces, tracks, strict=True)):
+            usable, status = self._usable(track, window.frame_count)
+            yield Sample(sightings[0].face.id, track, usable, status, place == np.argmax(areas))
+
+    def prepared(self, sample: Sample) -> list[dict[str, np.ndarray]]:
+        """One input, unless the model knows only stills: it is never shown frames together."""
+        track = sample.usable
+        if self.card.task.shape != "still":
+            return [self.model.prepare(track)]
+        count = min(_STILLS_PER_CLIP, len(track)) if self.options.clip else 1
+        return [self.model.prepare(track.take([n])) for n in sampling.centres(len(track), count)]
+
+    def _usable(self, track: Track, frame_count: int) -> tuple[Track, Status]:
+        trained = self.card.preprocessing
+        rules = trained.labels
+        frontal = is_frontal(track.points, trained.align.method, trained.frontal)
+        # A window is as long as what the rules left of a clip, so it is not halved again.
+        shape = trained.clip_shape if self.options.clip else self.card.task.shape
+        usable = track.take(rules.usable_rows(track.frames, frontal, shape, frame_count))
+        if self.model.needs_clips and frame_count == 1:
+            return usable, Status.TOO_SHORT
+        if len(usable) >= rules.min_frames:
+            return usable, Status.OK
+        turned = rules.frontal_only and frontal.sum() < rules.min_frames <= len(track)
+        return usable, Status.TURNED_AWAY if turned else Status.TOO_SHORT

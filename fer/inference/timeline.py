@@ -1,0 +1,53 @@
+"""Each face's class probabilities over time."""
+
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from fer.inference.columns import Status, caveats, printable
+from fer.runtime.files import atomic
+
+_MOST_FACES = 8
+_MOST_MARKERS = 100
+
+
+def plot_timeline(predictions: pd.DataFrame, out: Path) -> None:
+    """A panel for each of the faces that have the most answers."""
+    answers = predictions[predictions["status"] == Status.OK]
+    counts = answers["face"].value_counts()
+    faces = sorted(counts.index[:_MOST_FACES])
+    windows = predictions[["start_s", "end_s"]].dropna().drop_duplicates()
+    left_out = f"{len(faces)} of {len(counts)} faces" if len(faces) < len(counts) else ""
+    notes = ", ".join(filter(None, [left_out, caveats(predictions)]))
+
+    with matplotlib.rc_context({"text.parse_math": False, "text.usetex": False}):
+        figure = Figure((10, 1.2 + 2 * max(len(faces), 1)), layout="constrained")
+        panels = figure.subplots(max(len(faces), 1), sharex=True, squeeze=False)[:, 0]
+        title = printable(predictions["source"].iloc[0])
+        figure.suptitle(f"{title}\n{notes}".strip())
+        classes = [name.removeprefix("p_") for name in answers.filter(regex="^p_")]
+        for panel, face in zip(panels, faces, strict=False):
+            _plot_face(panel, windows.merge(answers[answers["face"] == face], "left"))
+            panel.set_ylabel(f"face #{face}\nprobability")
+        if faces:
+            figure.legend(panels[0].lines, classes, loc="outside right center", frameon=False)
+        else:
+            causes = ", ".join(predictions["status"].unique()).replace("_", " ")
+            panels[0].text(0.5, 0.5, causes, ha="center", transform=panels[0].transAxes)
+        panels[-1].set(xlabel="time (s)", xlim=(0, windows["end_s"].max() or None))
+        with atomic(out) as scratch:
+            figure.savefig(scratch, dpi=130)
+
+
+def _plot_face(panel: Axes, rows: pd.DataFrame) -> None:
+    """A window without an answer leaves a gap."""
+    middles_s = np.mean([rows["start_s"], rows["end_s"]], axis=0)
+    size = 4 if len(rows) <= _MOST_MARKERS else 1
+    panel.plot(middles_s, rows.filter(regex="^p_").to_numpy(), marker="o", markersize=size)
+    panel.set_ylim(-0.03, 1.03)
+    panel.spines[["top", "right"]].set_visible(False)
+    panel.grid(axis="y", alpha=0.3)

@@ -1,0 +1,47 @@
+import json
+import sys
+
+import numpy as np
+import onnxruntime
+import pytest
+
+import fer
+from fer.inference import export
+from fer.inference.export import export_onnx
+from fer.runtime.errors import FerError
+from tests.inference.untrained import CLASSES, WINDOW_S, probabilities, save_untrained
+
+
+@pytest.mark.parametrize("name", ["multirate", "dfscn", "mlcnn", "vggmlcnn"])
+def test_onnx_runtime_gives_the_predictions_at_any_batch_size(tmp_path, smile, crossing, name):
+    folder, file = save_untrained(tmp_path, name, levels=["low", "high"]), tmp_path / "model.onnx"
+    export_onnx(folder, file)
+    predictor, session = fer.load(folder), onnxruntime.InferenceSession(file)
+    expected = probabilities(predictor.predict([smile, crossing], clip=True))
+    inputs = [predictor.onnx_inputs(clip) for clip in (smile, crossing)]
+    for rows in [0], [1, 0, 0, 1, 1]:
+        batch = {key: np.concatenate([inputs[row][key] for row in rows]) for key in inputs[0]}
+        assert session.run(["emotion"], batch)[0] == pytest.approx(expected[rows], abs=1e-5)
+
+    metadata = session.get_modelmeta().custom_metadata_map
+    assert json.loads(metadata["labels"]) == CLASSES
+    assert json.loads(metadata["preprocessing"])["window_s"] == WINDOW_S
+    assert fer.__path__[0].encode() not in file.read_bytes()
+
+
+def test_an_export_that_disagrees_is_not_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(export, "TOLERANCE", -1)
+    with pytest.raises(FerError, match="differs from torch"):
+        export_onnx(save_untrained(tmp_path, "sfcn"), tmp_path / "model.onnx")
+    assert not any(tmp_path.glob("*.onnx"))
+
+
+def test_a_baseline_is_refused_with_the_reason(tmp_path):
+    with pytest.raises(FerError, match="mlknn is no network"):
+        export_onnx(save_untrained(tmp_path, "mlknn"), tmp_path / "model.onnx")
+
+
+def test_a_missing_extra_is_named(tmp_path, monkeypatch, model_folder):
+    monkeypatch.setitem(sys.modules, "onnxscript", None)
+    with pytest.raises(FerError, match=r"pip install onnxscript$"):
+        export_onnx(model_folder, tmp_path / "model.onnx")
