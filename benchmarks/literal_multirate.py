@@ -5,7 +5,8 @@ import copy
 import torch
 from torch import Tensor, nn
 
-from fer.models.multirate import Layer, Multirate
+from fer.models.conv3d import Layer
+from fer.models.multirate import Multirate
 
 
 class LiteralLayer(nn.Module):

@@ -100,15 +100,15 @@ class VggMlcnn(_Network[VggMlcnnSettings]):
 
     def __init__(self, settings: VggMlcnnSettings, task: Task) -> None:
         super().__init__(settings, task, nn.Identity(), 512 * (settings.size_px // 32) ** 2)
-        # mlp_ratio shrinks the dense layers, which are thrown away.
-        vgg = pretrained.create(pretrained.VGG16, pretrained=False, mlp_ratio=1 / 4096)
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(0)  # random or not, all folds share frozen weights
+            # mlp_ratio shrinks the dense layers, which are thrown away.
+            vgg = pretrained.create(pretrained.VGG16, pretrained=False, mlp_ratio=1 / 4096)
         self.frozen = vgg.get_submodule("features").requires_grad_(False)
 
     @property
     def embedding_key(self) -> object | None:
-        if not self.settings.vgg_start:
-            return None  # random weights have no name to be cached under
-        return pretrained.VGG16, self.settings.size_px, self.frame_count, self.task.shape
+        return self.settings.vgg_start, self.settings.size_px, self.frame_count, self.task.shape
 
     def start(self, training: Examples, parent: Model | None) -> None:
         if self.settings.vgg_start:

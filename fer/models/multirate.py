@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from pydantic import Field, PositiveInt, model_validator
 from torch import Tensor, nn
-from torch.nn import functional
 
 from fer.faces.track import Track
 from fer.features import sampling
@@ -18,6 +17,7 @@ from fer.features.lbp_cache import LbpFrames
 from fer.features.pictures import decode
 from fer.features.variants import apply_variants
 from fer.models.base import Batch, Model, Schedule, Task
+from fer.models.conv3d import Layer
 from fer.models.layers import Dropout, dense_layers
 
 Counts = Annotated[list[PositiveInt], Field(min_length=1)]
@@ -52,39 +52,6 @@ def layer_widths(depth: int, widths: list[int]) -> list[int]:
     return [widths[place] for place in sampling.regular(len(widths), depth)]
 
 
-class Layer(nn.Module):
-    """Conv3d (3x5x5), ReLU, 2x2x2 max-pool and batch norm, as 2D operations on a list of frames.
-
-    It holds and multiplies only the taps that ever meet a pixel: one frame has no neighbours in
-    time, and on a 2x2 map the kernel's outer ring lies on padding alone.
-    """
-
-    def __init__(self, channels: int, width: int, frames: int, side: int) -> None:
-        super().__init__()
-        self.reach = min(1, frames - 1)
-        radius = min(2, side - 1)
-        taps = 2 * self.reach + 1  # stacked along the input channels, earliest first
-        self.conv = nn.Conv2d(taps * channels, width, 2 * radius + 1, padding=radius)
-        self.norm = nn.BatchNorm2d(width)
-
-    def forward(self, frames: list[Tensor]) -> list[Tensor]:
-        pooled = [self._convolve_and_pool(frames, time) for time in range(len(frames))]
-        pairs = [pooled[time : time + 2] for time in range(0, len(pooled), 2)]
-        merged = [torch.maximum(*pair) if len(pair) == 2 else pair[0] for pair in pairs]
-        # ReLU commutes with the maximum, and has an eighth of the values to do after it.
-        stacked = self.norm(torch.cat(merged).relu())
-        return list(stacked.unflatten(0, (len(merged), -1)).unbind())
-
-    def _convolve_and_pool(self, frames: list[Tensor], time: int) -> Tensor:
-        first, end = max(0, time - self.reach), min(len(frames), time + self.reach + 1)
-        channels = frames[0].shape[1]
-        taps = slice(*((edge - time + self.reach) * channels for edge in (first, end)))
-        window = torch.cat(frames[first:end], 1).contiguous(memory_format=torch.channels_last)
-        weight = self.conv.weight[:, taps]
-        maps = functional.conv2d(window, weight, self.conv.bias, padding=self.conv.padding)
-        return functional.max_pool2d(maps, 2, ceil_mode=True)
-
-
 class SqueezeExcitation(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
@@ -109,7 +76,7 @@ class Branch(nn.Module):
         self.dense = dense_layers(channels * frames * side**2, settings.hidden, settings.dropout)
 
     def forward(self, clip: Tensor) -> Tensor:  # (batch, time, 1, height, width)
-        frames = list(clip.unbind(1))
+        frames = clip.unbind(1)
         for layer in self.layers:
             frames = layer(frames)
         return self.dense(self.attention(torch.stack(frames, 2)).flatten(1))

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from fer.models.base import Model
 
 MODELS = {
+    "hybrid": "fer.models.hybrid.model:Hybrid",
     "multirate": "fer.models.multirate:Multirate",
     "sfcn": "fer.models.sfcn:Sfcn",
     "dfscn": "fer.models.sfcn:Dfscn",

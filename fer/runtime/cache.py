@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from functools import cache
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
@@ -17,6 +18,7 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:24]
 
 
+@cache
 def code_digest(*names: str) -> str:
     """Changes when any source file does in these folders or files, named relative to `fer/`."""
     paths = [_PACKAGE / name for name in names]

@@ -1,4 +1,4 @@
-"""One function over many jobs, on the cores that are really available."""
+"""One function over many jobs, on the cores that are really available or on a cluster."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
+from fer.runtime.cluster import on_cluster
 from fer.runtime.errors import FerError
 from fer.runtime.progress import progress
 
@@ -34,10 +35,14 @@ def run_jobs(
     """
     if not jobs:
         return
-    with parallel_config("loky", inner_max_num_threads=1):
-        pool = Parallel(n_jobs=min(workers or worker_count(), len(jobs)), return_as="generator")
     try:
-        yield from progress(pool(delayed(function)(job) for job in jobs), description, len(jobs))
+        if address := os.environ.get("FER_SCHEDULER"):
+            results = on_cluster(address, function, jobs)
+        else:
+            count = min(workers or worker_count(), len(jobs))
+            with parallel_config("loky", inner_max_num_threads=1):
+                results = Parallel(count, return_as="generator")(map(delayed(function), jobs))
+        yield from progress(results, description, len(jobs))
     except BrokenProcessPool as error:
         raise FerError(
             f"{description}: a worker process died, from a crash or for lack of memory. "

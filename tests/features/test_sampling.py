@@ -1,0 +1,63 @@
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+
+from fer.features import sampling
+
+
+def test_regular_frames_are_the_papers():
+    assert [sampling.regular(22, count) for count in (3, 5, 7)] == [
+        [0, 11, 21],
+        [0, 5, 11, 16, 21],
+        [0, 4, 7, 11, 14, 18, 21],
+    ]
+
+
+def test_minimum_overlap_frames_are_the_papers():
+    assert sampling.minimum_overlap(22, [3, 5, 7]) == [
+        [0, 10, 19],
+        [2, 7, 12, 16, 21],
+        [1, 4, 8, 11, 14, 17, 20],
+    ]
+
+
+def test_a_derived_neutral_repeats_its_later_frames():
+    assert sampling.minimum_overlap(3, [3, 5, 7, 9]) == [
+        [0, 1, 2],
+        [0, 1, 1, 2, 2],
+        [0, 0, 1, 1, 2, 2, 2],
+        [0, 0, 0, 1, 1, 1, 2, 2, 2],
+    ]
+
+
+@pytest.mark.parametrize(("branches", "starts"), [(1, [0]), (2, [0, 1]), (4, [0, 2, 1, 3])])
+def test_any_number_of_branches_spans_the_clip(branches, starts):
+    frames = sampling.minimum_overlap(100, [3, 5, 7, 9][:branches])
+    assert [branch[0] for branch in frames] == starts
+    assert [branch[-1] - branch[0] for branch in frames] == [100 - branches] * branches
+
+
+def test_every_length_gives_ordered_frames_within_the_clip():
+    for length, counts in product(range(1, 60), [[1], [7, 3], [3, 5, 7], [3, 5, 7, 9, 11]]):
+        for count, frames in zip(counts, sampling.minimum_overlap(length, counts), strict=True):
+            assert len(frames) == count
+            assert 0 <= frames[0] <= frames[-1] < length
+            assert all(a < b or (a == b and length < count) for a, b in pairwise(frames))
+
+
+def test_segments_take_the_middle_frame_and_pad_with_the_last():
+    assert sampling.segments(12, 4) == [1, 4, 7, 10]
+    assert sampling.segments(9, 4) == [1, 4, 7, 8]
+    assert sampling.segments(1, 4) == [0, 0, 0, 0]
+
+
+def test_random_segments_reach_every_frame_of_their_own_segment():
+    rng = np.random.default_rng(0)
+    drawn = np.array([sampling.segments(10, 4, rng) for _ in range(100)])
+    assert [set(column) for column in drawn.T] == [{0, 1, 2}, {3, 4, 5}, {6, 7, 8}, {9}]
+
+
+def test_centres_keep_away_from_the_ends():
+    assert sampling.centres(12, 3) == [2, 6, 10]
+    assert sampling.centres(1, 3) == [0, 0, 0]

@@ -1,0 +1,31 @@
+"""Manifests and alignment results, written down instead of measured."""
+
+import numpy as np
+import pandas as pd
+from ruamel.yaml import YAML
+
+from fer.recipes.labels import apply_rules
+from fer.workspace.params import Params
+from tests.conftest import REPOSITORY
+
+PARAMS = Params.parse(YAML(typ="safe").load(REPOSITORY / "params.yaml"))
+
+
+def manifest(labels, **columns):
+    names = [f"clip{number}" for number in range(len(labels))]
+    defaults = dict.fromkeys(["data", "fold", "split", "level", "problem"])
+    defaults |= {"clip": names, "sha256": names, "label": labels, "shape": "onset"}
+    defaults |= {"subject": [f"s{number % 12}" for number in range(len(labels))]}
+    return pd.DataFrame(defaults | columns)
+
+
+def labelled(clips, recipe="multirate", frontal=None, problems=None, levels=(), points=None):
+    """Each clip has 12 frontal frames, unless `frontal` gives its flags."""
+    flags = {clip: np.array((frontal or {}).get(clip, [True] * 12)) for clip in clips["clip"]}
+    aligned = pd.DataFrame({"clip": list(flags), "frames": [len(f) for f in flags.values()]})
+    aligned["duration_s"] = aligned["frames"] / 25
+    aligned["problem"] = aligned["clip"].map(problems or {})
+    rows = [(c, n, n / 25, flag) for c, own in flags.items() for n, flag in enumerate(own)]
+    frames = pd.DataFrame(rows, columns=["clip", "frame", "time_s", "frontal"])
+    rules = PARAMS.labels[recipe]
+    return apply_rules(clips, list(levels), aligned, frames, lambda _: points, rules)

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+
+from fer.runtime.errors import FerError
+from tests.recipes.tables import labelled, manifest
+
+
+def rows_of(labels):
+    return {sample.sample: list(sample.rows) for sample in labels.samples.itertuples()}
+
+
+def test_every_clip_is_used_or_has_a_reason():
+    clips = manifest(["anger", "contempt", "fear", "fear", "fear", None])
+    clips.loc[5, "problem"] = "unlabelled"
+    frontal = {"clip2": [True] * 8, "clip3": [True] * 8 + [False] * 4}
+    labels = labelled(clips, frontal=frontal, problems={"clip4": "no face"})
+    assert labels.clips["reason"].fillna("used").tolist() == [
+        "used",
+        "the recipe drops contempt",
+        "too short: fewer than 9 frames with a face",
+        "turned away: fewer than 9 frontal frames",
+        "no face",
+        "unlabelled",
+    ]
+    assert rows_of(labels) == {"clip0": list(range(12)), "clip0#neutral": [0, 1, 2]}
+
+
+def test_relief_becomes_neutral_and_then_none_is_derived():
+    samples = labelled(manifest(["relief", "anger"])).samples
+    assert samples["label"].tolist() == ["neutral", "anger"]
+
+
+def test_no_neutral_is_derived_from_a_clip_that_may_open_mid_expression():
+    assert list(rows_of(labelled(manifest(["anger"], shape="free")))) == ["clip0"]
+    opens_turned = {"clip0": [False] * 3 + [True] * 9}
+    assert rows_of(labelled(manifest(["anger"]), frontal=opens_turned)) == {
+        "clip0": list(range(3, 12))
+    }
+
+
+def test_an_arc_gives_its_first_half_as_an_onset():
+    labels = labelled(manifest(["anger"], shape="arc"), frontal={"clip0": [True] * 21})
+    assert rows_of(labels)["clip0"] == list(range(11))
+    assert labels.samples["shape"][0] == "onset"
+    assert labels.samples["duration_s"][0] == pytest.approx(11 / 25)
+
+
+def test_levels_follow_how_far_the_landmarks_have_moved_and_not_time():
+    way = np.array([0, 0, 0, 0, 0, 0.1, 0.26, 0.45, 0.52, 0.77, 0.95, 1])
+    points = np.tile(np.random.default_rng(0).normal(size=(68, 2)) * 50, (12, 1, 1))
+    points[:, 57, 1] += 20 * way  # the lower lip
+    labels = labelled(manifest(["anger"]), "mlcnn", points=points)
+    assert rows_of(labels) == {
+        "clip0#low": [6],
+        "clip0#normal": [8],
+        "clip0#high": [9],
+        "clip0#very high": [11],
+    }
+    assert labels.levels_derived
+
+
+def test_a_datasets_own_levels_are_kept_and_free_clips_get_none():
+    own = labelled(manifest(["anger"] * 2, level=[1, None]), "mlcnn", levels=["weak", "strong"])
+    assert (own.levels, own.levels_derived) == (["weak", "strong"], False)
+    assert own.samples["level"].fillna(-1).tolist() == [1, -1]
+    assert labelled(manifest(["anger"], shape="free"), "mlcnn").levels == []
+
+
+def test_nothing_left_is_an_error_with_the_reasons():
+    with pytest.raises(FerError, match="2 left out: the recipe drops contempt"):
+        labelled(manifest(["contempt"] * 2))

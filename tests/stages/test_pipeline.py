@@ -1,0 +1,116 @@
+"""The pipeline under real DVC, on a miniature of CK+."""
+
+import os
+import re
+import subprocess
+import sys
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+from mlflow import MlflowClient
+
+from fer.runtime.files import read_json
+from tests.datasets.miniatures import build_ckplus
+from tests.workspaces import set_params
+
+pytestmark = pytest.mark.xdist_group("pipeline")
+
+
+def shell(folder, *command, succeeds=True):
+    environment = {name: value for name, value in os.environ.items() if name != "DVC_ROOT"}
+    environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert (done.returncode == 0) == succeeds, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def stages_run(output):
+    return set(re.findall(r"Running stage '(.+?)'", output))
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    root = tmp_path_factory.mktemp("pipeline")
+    build_ckplus(root / "CK+ (2010)", people=4)
+    shell(root, "fer", "init", "work")
+    folder = root / "work"
+    shell(folder, "git", "config", "user.name", "test")
+    shell(folder, "git", "config", "user.email", "test@example.com")
+    with chdir(folder):
+        set_params({"split.folds": 2, "model.epochs": 1, "sfcn.epochs": 1, "dfscn.epochs": 1})
+        set_params({"augment.multirate.angles_deg": [], "augment.sfcn.angles_deg": []})
+    shell(folder, "fer", "remove", "demo")
+    shell(folder, "fer", "add", "ck", "../CK+ (2010)", "--models", "multirate,dfscn")
+    aligning = shell(folder, "fer", "preprocess", "align")
+    return folder, aligning, shell(folder, "dvc", "repro")
+
+
+def test_recipes_differ_on_contempt_and_share_one_alignment(built):
+    folder, aligning, rest = built
+    assert stages_run(aligning) == {"check", "ingest@ck", "align@ck"}
+    assert "align@ck" not in stages_run(rest)
+    multirate, sfcn = (
+        set(read_json(folder / f"models/ck/{run}/model.json")["task"]["classes"])
+        for run in ("multirate", "sfcn")
+    )
+    assert (multirate - sfcn, sfcn - multirate) == ({"neutral"}, {"contempt"})
+
+
+def test_metrics_plots_and_report_are_where_users_look(built):
+    folder, _, printed = built
+    metrics = read_json(folder / "reports/ck/dfscn/metrics.json")
+    assert (metrics["samples"], metrics["protocol"]) == (4 * 7, "2 subject folds")
+    assert all(0 <= metrics[name] <= 1 for name in ("uar", "accuracy", "macro_f1", "fused_uar"))
+    assert "reports/ck/multirate/metrics.json" in shell(folder, "dvc", "metrics", "show", "--md")
+    assert '"predicted"' in shell(folder, "dvc", "plots", "show", "--json")
+    assert "reports/index.html" in printed
+    assert "multirate" in (folder / "reports/index.html").read_text()
+
+
+def test_a_second_repro_runs_nothing(built):
+    assert stages_run(shell(built[0], "dvc", "repro")) == set()
+
+
+def test_git_is_offered_only_metrics_and_pipeline_state(built):
+    changed = shell(built[0], "git", "status", "--porcelain", "--untracked-files=all")
+    names = {Path(line[3:]).name for line in changed.splitlines()}
+    assert names == {"params.yaml", "dvc.lock", "metrics.json"}
+
+
+def test_a_bad_param_stops_the_pipeline_before_any_work(built):
+    bad = "-S", "model.epochs=0", "-S", "frontal.margin=0.1"
+    output = shell(built[0], "dvc", "exp", "run", "--temp", *bad, succeeds=False)
+    assert stages_run(output) == {"check"}
+    assert "error: params.yaml: model.epochs: " in output
+    assert "Traceback" not in output
+
+
+@pytest.mark.parametrize("mode", ["--temp", "--queue"])
+def test_an_experiment_retrains_one_model_into_the_workspaces_mlflow_store(built, mode):
+    folder, name = built[0], f"try{mode[1:]}"
+    depths = {"--temp": "[2, 5]", "--queue": "[1, 2, 3, 4]"}[mode]
+    before = (folder / "params.yaml").read_text()
+    output = shell(folder, "dvc", "exp", "run", mode, "-n", name, "-S", f"model.depths={depths}")
+    if mode == "--queue":
+        output = shell(folder, "dvc", "exp", "run", "--run-all")
+    assert stages_run(output) == {"check", "train@ck-multirate", "evaluate@ck-multirate", "report"}
+    assert (folder / "params.yaml").read_text() == before
+
+    client = MlflowClient(f"sqlite:///{folder}/mlflow.db")
+    wanted = f"tags.dvc_experiment = '{name}' and params.model = 'multirate'"
+    (run,) = client.search_runs([client.get_experiment_by_name("ck").experiment_id], wanted)
+    assert (run.data.params["depths"], run.info.status) == (depths, "FINISHED")
+    kept = client.download_artifacts(run.info.run_id, "metrics.json")
+    assert read_json(Path(kept))["uar"] == run.data.metrics["uar"]
+
+
+def test_a_clone_that_pulls_is_up_to_date(built, tmp_path):
+    folder = built[0]
+    shell(folder, "dvc", "remote", "add", "--default", "store", str(tmp_path / "store"))
+    shell(folder, "dvc", "push")
+    shell(folder, "git", "add", ".")
+    shell(folder, "git", "commit", "-m", "Results")
+    shell(tmp_path, "git", "clone", str(folder), "clone")
+    shell(tmp_path / "clone", "dvc", "pull")
+    assert stages_run(shell(tmp_path / "clone", "dvc", "repro")) == set()
