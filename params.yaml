@@ -88,7 +88,7 @@ split:
     mlcnn: subject
     mlcnn_bu3dfe: subject
 augment:
-  hybrid: {flip: original, angles_deg: [], brightness: [], balance: false}
+  hybrid: {flip: none, angles_deg: [], brightness: [], balance: false}
   multirate: {flip: all, angles_deg: [-7.5, -5, -2.5, 2.5, 5, 7.5], brightness: [], balance: false}
   multirate_afew: {flip: original, angles_deg: [-2.5, 2.5], brightness: [], balance: false}
   sfcn: {flip: none, angles_deg: [-15, -10, -5, 5, 10, 15, 180], brightness: [5, 15], balance: false}
@@ -98,6 +98,16 @@ augment:
 train:
   seed: 0
 
+hybrid:  # the accurate setting
+  backbone:  # or null, for the landmarks alone
+    name: vit_small_patch14_dinov2.lvd142m  # any of timm's
+    layer: 5
+    size_px: 112
+    frames: 8
+  person_calibration: true  # a second head, whose scores are reported apart
+hybrid_fast:
+  backbone: null
+  person_calibration: true
 model:  # the multi-rate network
   depths: [3, 4, 5]
   frames: null  # per depth; null is 3, 5, 7, ...

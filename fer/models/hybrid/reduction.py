@@ -1,0 +1,23 @@
+"""Features on one scale and in few dimensions, so that any amount of data fits in memory."""
+
+import torch
+from torch import Tensor
+
+_COMPONENTS = 512
+_ROUNDING = 1e-5  # a feature that varies less is constant
+
+
+def principal_axes(blocks: list[Tensor]) -> Tensor:
+    """(features, components) for (rows, features) blocks side by side.
+
+    Features are standardised, and then each block weighs the same however many it has.
+    NaN counts as average.
+    """
+    blocks = [(block - block.nanmean(0)).nan_to_num() for block in blocks]
+    scales = []
+    for block in blocks:
+        deviation = block.std(0)
+        scales.append(torch.where(deviation > _ROUNDING, 1 / deviation, 0) / block.shape[1] ** 0.5)
+    scale = torch.cat(scales)
+    scaled = torch.cat(blocks, 1) * scale
+    return scale[:, None] * torch.pca_lowrank(scaled, min(_COMPONENTS, *scaled.shape))[2]
