@@ -1,11 +1,12 @@
 """From a clip's frames to its faces, and to its subject's track."""
 
-from collections import defaultdict
+import weakref
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from fer.faces.backends import load_backend
-from fer.faces.crop import crop_face
+from fer.faces.crop import LazyCrop
 from fer.faces.settings import AlignSettings
 from fer.faces.sideways import upright_frames
 from fer.faces.subject import Sighting, as_track, subject_sightings
@@ -17,7 +18,7 @@ from fer.media.frame import Frame
 
 @dataclass(frozen=True)
 class Moment:
-    """A frame's faces, without the frame's pixels."""
+    """A frame's faces."""
 
     number: int
     time_s: float
@@ -50,14 +51,21 @@ def clip_frames(clip: Clip, settings: AlignSettings, sideways: bool) -> Iterator
 
 
 def follow_faces(
-    frames: Iterable[Frame], settings: AlignSettings, cropped: bool
+    frames: Iterable[Frame], settings: AlignSettings, cropped: bool, held_bytes: int = 0
 ) -> Iterator[Moment]:
+    """Crops are put off for the latest `held_bytes` of frames, in case nobody asks for them."""
     tracker = Tracker(settings, cropped)
+    put_off: deque[list[weakref.ref[LazyCrop]]] = deque()
     for frame in frames:
         sightings = []
         for face in tracker.update(frame):
-            crop = crop_face(frame.rgb, face.points, settings.method)
+            crop = LazyCrop(frame.rgb, face.points, settings.method)
             sightings.append(Sighting(frame.number, frame.time_s, face, crop))
+        put_off.append([weakref.ref(sighting.crop) for sighting in sightings])
+        while len(put_off) * frame.rgb.nbytes > held_bytes:
+            for reference in put_off.popleft():
+                if still_wanted := reference():
+                    still_wanted()
         yield Moment(frame.number, frame.time_s, sightings)
 
 

@@ -1,5 +1,9 @@
 """The aligned picture of a face that every model sees."""
 
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -31,3 +35,26 @@ def crop_face(rgb: np.ndarray, points: np.ndarray, method: Method) -> bytes:
     """A colour JPEG, CROP_PX square, whose central FACE_PX are the face."""
     bgr = cv2.cvtColor(crop_square(points, method).cut(rgb, CROP_PX), cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
+
+
+class LazyCrop:
+    """Holds on to its frame until it is first called. Most models read few of a clip's crops."""
+
+    def __init__(self, rgb: np.ndarray, points: np.ndarray, method: Method) -> None:
+        self._crop: bytes | partial[bytes] = partial(crop_face, rgb, points, method)
+
+    def __call__(self) -> bytes:
+        if not isinstance(self._crop, bytes):
+            self._crop = self._crop()
+        return self._crop
+
+
+class LazyCrops(Sequence[bytes]):
+    def __init__(self, crops: list[LazyCrop]) -> None:
+        self._crops = crops
+
+    def __len__(self) -> int:
+        return len(self._crops)
+
+    def __getitem__(self, row: Any) -> Any:
+        return LazyCrops(self._crops[row]) if isinstance(row, slice) else self._crops[row]()

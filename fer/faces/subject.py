@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fer.faces.crop import LazyCrop, LazyCrops
 from fer.faces.geometry import head_frame
 from fer.faces.look import UNLIKE, look_distance
 from fer.faces.pose import head_pose
@@ -19,7 +20,7 @@ class Sighting:
     frame: int
     time_s: float
     face: Face
-    crop: bytes
+    crop: LazyCrop
 
 
 class _Piece:
@@ -61,5 +62,5 @@ def as_track(sightings: list[Sighting]) -> Track:
         boxes=np.array([face.box for face in faces], np.float32).reshape(-1, 4),
         points=np.array([face.points for face in faces], np.float32).reshape(-1, 68, 2),
         mesh=np.array([face.mesh for face in faces], np.float32).reshape(len(faces), mesh_size, 3),
-        crops=[sighting.crop for sighting in sightings],
+        crops=LazyCrops([sighting.crop for sighting in sightings]),
     )

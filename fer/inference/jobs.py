@@ -90,6 +90,8 @@ def in_groups(sources: Sequence[Source]) -> Iterator[list[Source]]:
 def worthwhile_workers(sources: Sequence[Source]) -> int:
     if any(isinstance(source, Pixels) for source in sources):
         return 1  # each job would be sent its own copy
+    if os.environ.get("FER_SCHEDULER"):
+        return 1  # a cluster's workers could not reach this machine's scratch folder
     repaid = math.floor(sum(map(_cost_s, sources)) / _WORKER_START_S)
     return max(1, min(worker_count(), len(sources), repaid))
 

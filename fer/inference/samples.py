@@ -22,6 +22,7 @@ from fer.models.card import Card
 
 _STILLS_WINDOW_S = 0.5  # stills have no duration to take a window's length from
 _STILLS_PER_CLIP = 16
+_HELD_FRAME_BYTES = 128 << 20  # six seconds at 640x360
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Sampler:
             picture = next(frames)
             cropped = is_face_crop(load_backend(align.backend), picture.rgb)
             frames = chain([picture], frames)
-        yield from follow_faces(frames, align, cropped)
+        yield from follow_faces(frames, align, cropped, _HELD_FRAME_BYTES)
 
     def windows(self, moments: Iterable[Moment]) -> Iterator[Window]:
         if self.options.clip:
@@ -60,7 +61,8 @@ class Sampler:
         tracks = [as_track(sightings) for sightings in window.faces]
         areas = [np.prod(track.boxes[:, 2:] - track.boxes[:, :2], 1).sum() for track in tracks]
         for place, (sightings, track) in enumerate(zip(window.faces, tracks, strict=True)):
-            usable, status = self._usable(track, window.frame_count)
+            rows, status = self._usable_rows(track, window.frame_count)
+            usable = as_track([sightings[row] for row in rows])  # `take` would make every crop
             yield Sample(sightings[0].face.id, track, usable, status, place == np.argmax(areas))
 
     def prepared(self, sample: Sample) -> list[dict[str, np.ndarray]]:
@@ -71,13 +73,13 @@ class Sampler:
         count = min(_STILLS_PER_CLIP, len(track)) if self.options.clip else 1
         return [self.model.prepare(track.take([n])) for n in sampling.centres(len(track), count)]
 
-    def _usable(self, track: Track, frame_count: int) -> tuple[Track, Status]:
+    def _usable_rows(self, track: Track, frame_count: int) -> tuple[np.ndarray, Status]:
         trained = self.card.preprocessing
         rules = trained.labels
         frontal = is_frontal(track.points, trained.align.method, trained.frontal)
         # A window is as long as what the rules left of a clip, so it is not halved again.
         shape = trained.clip_shape if self.options.clip else self.card.task.shape
-        usable = track.take(rules.usable_rows(track.frames, frontal, shape, frame_count))
+        usable = rules.usable_rows(track.frames, frontal, shape, frame_count)
         if self.model.needs_clips and frame_count == 1:
             return usable, Status.TOO_SHORT
         if len(usable) >= rules.min_frames:

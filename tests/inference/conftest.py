@@ -3,8 +3,10 @@ import pytest
 
 import fer
 from fer.demo.draw import Pose, draw_face
-from tests.faces.scenes import person, scene, video
-from tests.inference.untrained import save_untrained
+from fer.faces.clip import align_clip
+from fer.media.clips import Clip
+from tests.faces.scenes import SETTINGS, person, scene, video
+from tests.inference.untrained import save_solved, save_untrained
 
 
 @pytest.fixture(scope="session")
@@ -34,3 +36,13 @@ def crossing(tmp_path_factory):
     path = np.linspace(0.2, 0.8, 50)
     frames = (scene((1, Pose(x=x, scale=0.8)), (2, Pose(x=1 - x))) for x in path)
     return video(tmp_path_factory.mktemp("footage") / "crossing.mp4", frames).path
+
+
+@pytest.fixture(scope="session")
+def smile_track(smile):
+    return align_clip(Clip(smile), SETTINGS).track
+
+
+@pytest.fixture(scope="session")
+def hybrid_folder(tmp_path_factory, smile_track):
+    return save_solved(tmp_path_factory.mktemp("hybrid"), "hybrid", smile_track)

@@ -12,9 +12,14 @@ from fer.runtime.errors import FerError
 from tests.inference.untrained import CLASSES, WINDOW_S, probabilities, save_untrained
 
 
-@pytest.mark.parametrize("name", ["multirate", "dfscn", "mlcnn", "vggmlcnn"])
-def test_onnx_runtime_gives_the_predictions_at_any_batch_size(tmp_path, smile, crossing, name):
-    folder, file = save_untrained(tmp_path, name, levels=["low", "high"]), tmp_path / "model.onnx"
+@pytest.mark.parametrize("name", ["multirate", "dfscn", "mlcnn", "hybrid"])
+def test_onnx_runtime_gives_the_predictions_at_any_batch_size(
+    tmp_path, hybrid_folder, smile, crossing, name
+):
+    folder = (
+        hybrid_folder if name == "hybrid" else save_untrained(tmp_path, name, levels=["a", "b"])
+    )
+    file = tmp_path / "model.onnx"
     export_onnx(folder, file)
     predictor, session = fer.load(folder), onnxruntime.InferenceSession(file)
     expected = probabilities(predictor.predict([smile, crossing], clip=True))

@@ -2,6 +2,7 @@ import json
 import shutil
 import subprocess
 import sys
+import tracemalloc
 
 import av
 import cv2
@@ -13,12 +14,20 @@ from PIL import Image
 import fer
 from fer.demo.draw import Pose, draw_face
 from fer.faces.clip import align_clip
-from fer.inference import jobs
-from fer.media.clips import Clip
+from fer.inference import jobs, samples
+from fer.media.clips import Clip, read_frames
 from fer.media.writer import VideoWriter
+from fer.models import storage
 from fer.runtime.errors import FerError
 from tests.faces.scenes import SETTINGS, WIDTH, only_face, person, portrait, scene, video
-from tests.inference.untrained import CLASSES, probabilities, save_untrained, untrained
+from tests.inference.untrained import (
+    CLASSES,
+    embedded,
+    probabilities,
+    save_solved,
+    save_untrained,
+    untrained,
+)
 
 RGB_VIDEO = {"colour_order": "rgb", "frames_per_s": 25}
 
@@ -48,8 +57,8 @@ def test_importing_fer_or_its_commands_loads_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-def test_each_window_is_answered_from_its_own_frames(predictor, smile):
-    table, track = predictor.predict(smile), align_clip(Clip(smile), SETTINGS).track
+def test_each_window_is_answered_from_its_own_frames(predictor, smile, smile_track):
+    table, track = predictor.predict(smile), smile_track
     assert table[["start_s", "end_s", "frames"]].values.tolist() == [[0, 0.8, 20], [0.4, 1.2, 20]]
     expected = answers("dfscn", [track.take(range(20)), track.take(range(10, 30))])
     assert probabilities(table) == same(expected)
@@ -60,9 +69,9 @@ def test_each_window_is_answered_from_its_own_frames(predictor, smile):
 
 @pytest.mark.parametrize(("shape", "used"), [("free", 30), ("arc", 15)])
 @pytest.mark.parametrize("name", ["multirate", "sfcn", "dfscn", "mlcnn"])
-def test_a_clip_is_read_as_in_training(tmp_path, smile, name, shape, used):
+def test_a_clip_is_read_as_in_training(tmp_path, smile, smile_track, name, shape, used):
     table = load(tmp_path, name, shape=shape).predict(smile, clip=True)
-    track = align_clip(Clip(smile), SETTINGS).track.take(range(used))
+    track = smile_track.take(range(used))
     assert probabilities(table) == same(answers(name, [track], shape=shape))
 
 
@@ -128,10 +137,11 @@ def test_landmarks_hold_each_frames_points_and_pose(tmp_path, predictor):
     assert row["roll_deg"] == pytest.approx(20, abs=4)
 
 
-def test_a_model_of_stills_sees_one_frame_at_a_time(tmp_path, smile):
+def test_a_model_of_stills_sees_one_frame_at_a_time(tmp_path, smile, smile_track):
     predictor = load(tmp_path, "mlcnn", shape="still", levels=["low", "high"])
-    track = align_clip(Clip(smile), SETTINGS).track
-    each = answers("mlcnn", [track.take([n]) for n in range(30)], shape="still", levels=["l", "h"])
+    each = answers(
+        "mlcnn", [smile_track.take([n]) for n in range(30)], shape="still", levels=["l", "h"]
+    )
     table = predictor.predict(smile)
     assert table["start_s"].tolist() == [0, 0.25, 0.5, 0.7]
     assert probabilities(table) == same(each[[6, 13, 19, 24]])
@@ -220,6 +230,48 @@ def test_other_files_and_workers_change_no_result(tmp_path, monkeypatch, smile, 
     save_untrained(tmp_path / "model", "mlcnn")
     with pytest.raises(FerError, match="has changed since it was loaded"):
         earlier.predict(files)
+
+
+def test_calibration_is_the_models_own_and_marks_its_rows(
+    hybrid_folder, smile, smile_track, crossing
+):
+    predictor, (model, _) = fer.load(hybrid_folder), storage.load(hybrid_folder, "cpu")
+    inputs = embedded(model, [smile_track])
+    expected = model.predict_calibrated(inputs, embedded(model, [smile_track] * 2))["emotion"]
+    plain = predictor.predict(smile, clip=True)
+    calibrated = predictor.predict(smile, clip=True, calibrate_with=[smile, smile])
+    assert probabilities(calibrated) == same(expected.numpy()) != probabilities(plain)
+    assert (plain["person_calibrated"].item(), calibrated["person_calibrated"].item()) == (
+        False,
+        True,
+    )
+
+    pair = predictor.predict(crossing, calibrate_with=smile)
+    marked = pair.assign(width=pair["right"] - pair["left"]).groupby("person_calibrated")
+    assert marked["face"].nunique().tolist() == [1, 1]
+    assert marked["width"].max()[False] < marked["width"].min()[True]
+    with pytest.raises(FerError, match="shows no usable face"):
+        predictor.predict(smile, calibrate_with=scene(), colour_order="rgb")
+    with pytest.raises(FerError, match=r"gone\.mp4: missing"):
+        predictor.predict(smile, calibrate_with="gone.mp4")
+
+
+def test_a_baseline_predicts_too(tmp_path, smile, smile_track):
+    table = fer.load(save_solved(tmp_path, "mlknn", smile_track)).predict(smile)
+    assert probabilities(table).sum(1) == same([1, 1])
+
+
+def test_frames_are_let_go_without_changing_the_answer(monkeypatch, predictor, crossing):
+    expected = predictor.predict(crossing, clip=True)
+    frame_bytes = portrait().nbytes
+    monkeypatch.setattr(samples, "_HELD_FRAME_BYTES", 5 * frame_bytes)
+    frames = np.stack([frame.rgb[..., ::-1] for frame in read_frames(Clip(crossing))])
+    tracemalloc.start()
+    table = predictor.predict(frames, clip=True, colour_order="bgr", frames_per_s=25)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(frames) / 2 * frame_bytes
+    assert np.array_equal(probabilities(table), probabilities(expected))
 
 
 def test_a_synthetic_model_says_so(tmp_path, smile):

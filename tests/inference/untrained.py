@@ -1,9 +1,14 @@
 """Model folders with random weights, at the sizes in params.yaml."""
 
+from types import SimpleNamespace
+
+import numpy as np
+import pandas as pd
 import torch
 from ruamel.yaml import YAML
 
 from fer.models import storage
+from fer.models.base import collate
 from fer.models.card import Card
 from fer.models.registry import model_type
 from tests.conftest import REPOSITORY
@@ -15,7 +20,7 @@ _PARAMS = YAML(typ="safe").load(REPOSITORY / "params.yaml")
 _SETTINGS = _PARAMS | {
     "multirate": _PARAMS["model"] | {"depths": [1, 2]},
     "dfscn": _PARAMS["sfcn"] | _PARAMS["dfscn"],
-    "vggmlcnn": _PARAMS["vggmlcnn"] | {"vgg_start": False, "size_px": 32},
+    "hybrid": _PARAMS["hybrid_fast"],
 }
 
 
@@ -43,6 +48,24 @@ def untrained(name, shape="free", classes=CLASSES, levels=(), cropped=False, syn
 
 def save_untrained(folder, name, **facts):
     storage.save(*untrained(name, **facts), folder)
+    return folder
+
+
+def embedded(model, tracks):
+    prepared = collate([model.prepare(track) for track in tracks], model.device)
+    return model.embed(model.render(prepared, torch.zeros(len(tracks), 3)))
+
+
+def save_solved(folder, name, track):
+    """A model that has no weights until it is solved: here, on pieces of one track."""
+    model, card = untrained(name)
+    starts = np.arange(len(track) - 6)
+    pieces = [track.take(range(start, start + 6)) for start in starts]
+    people = {"dataset": "drawn", "clip": starts, "subject": starts % 2}
+    table = pd.DataFrame(people | {"emotion": starts % len(CLASSES), "level": -1})
+    examples = SimpleNamespace(table=table, batches=lambda: [embedded(model, pieces)])
+    model.eval().solve(examples, examples)
+    storage.save(model, card, folder)
     return folder
 
 

@@ -1,0 +1,75 @@
+"""Times prediction over a folder of videos, from the start of a process to its table.
+
+python -m benchmarks.predict models/javanese/hybrid_fast path/to/clips --peer-python peer/bin/python
+
+The peer is the `fer` package on PyPI. Its import name is ours, so it needs its own environment:
+
+python -m venv peer
+peer/bin/pip install --no-deps fer==25.10.3
+peer/bin/pip install tensorflow-cpu requests pillow
+peer/bin/pip install 'opencv-contrib-python-headless<5' 'setuptools<80'
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import typer
+
+from fer.cli.models import SOME_INPUTS_FAILED
+from fer.media.clips import Clip, read_frames
+from fer.media.kinds import is_video
+from fer.runtime.parallel import worker_count
+
+API = "import sys, fer; fer.load(sys.argv[1]).predict(sys.argv[2:])"
+PEER = """
+import sys, cv2
+from fer.fer import FER
+detector = FER()
+for file in sys.argv[1:]:
+    video = cv2.VideoCapture(file)
+    while (frame := video.read()[1]) is not None:
+        detector.detect_emotions(frame)
+"""
+
+
+def measure(command: list[str | Path], folder: str) -> tuple[float, float]:
+    """Seconds, and the peak megabytes of the largest process."""
+    with tempfile.TemporaryFile("w+") as said:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, cwd=folder, stdout=said, stderr=said)
+        _, status, usage = os.wait4(process.pid, 0)
+        elapsed_s = time.perf_counter() - start
+        if os.waitstatus_to_exitcode(status) not in (0, SOME_INPUTS_FAILED):
+            said.seek(0)
+            sys.exit(said.read())
+    return elapsed_s, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def main(model: Path, videos: Path, peer_python: Path | None = None, every: int = 1) -> None:
+    """`every` takes only each nth video."""
+    files = sorted(filter(is_video, videos.absolute().rglob("*")))[::every]
+    frames = sum(1 for file in files for _ in read_frames(Clip(file)))
+    predict: list[str | Path] = [sys.executable, "-m", "fer.cli", "predict", model.absolute()]
+    commands: dict[str, list[str | Path]] = {
+        "fer predict": [*predict, "--out", "table.csv"],
+        "fer predict --clip": [*predict, "--out", "table.csv", "--clip"],
+        "Python API": [sys.executable, "-c", API, model.absolute()],
+    }
+    if peer_python:
+        commands = {"PyPI fer": [peer_python.absolute(), "-c", PEER]} | commands
+    print(f"{len(files)} videos, {frames:,} frames, up to {worker_count()} workers")
+    seconds = {}
+    with tempfile.TemporaryDirectory() as scratch:  # where `import fer` cannot find this checkout
+        for name, command in commands.items():
+            seconds[name], peak_mb = measure([*command, *files], scratch)
+            ratio = f"{seconds['PyPI fer'] / seconds[name]:5.1f}x" if peer_python else ""
+            rate = f"{frames / seconds[name]:7,.0f} frames/s"
+            print(f"{name:19} {seconds[name]:6.1f} s {rate} {peak_mb:6,.0f} MB {ratio}", flush=True)
+
+
+if __name__ == "__main__":
+    typer.run(main)
