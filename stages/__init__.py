@@ -4,7 +4,9 @@ import sys
 from collections.abc import Callable
 
 from fer.runtime.errors import plain_errors
-from fer.workspace.params import Params
+
+with plain_errors():  # OpenCV loads here first, and on a bare server it lacks libGL
+    from fer.workspace.params import Params
 
 
 def run_stage(stage: Callable[..., None]) -> None:

@@ -1,5 +1,6 @@
 """Commands about the workspace as a whole."""
 
+import shutil
 from pathlib import Path
 from typing import Annotated
 
@@ -43,3 +44,14 @@ def preprocess(
     from fer.workspace import tools
 
     tools.preprocess(stage, dataset)
+
+
+def clean() -> None:
+    """Delete cached faces, backbone features and checkpoints. Outputs stay."""
+    from fer.runtime.cache import cache_root
+    from fer.workspace.params import Params
+
+    Params.load()  # anywhere else, .cache may be another program's
+    if cache_root().exists():
+        shutil.rmtree(cache_root())
+    print(f"Cleared {cache_root()}. `dvc gc --workspace` frees DVC's own cache.")

@@ -83,7 +83,7 @@ def apply_rules(
     frames, times_s, flags = (frontal[name].to_numpy() for name in ("frame", "time_s", "frontal"))
 
     verdicts: list[tuple[str | None, str | None]] = []
-    samples = []
+    samples: list[dict[str, Any]] = []
     for clip, problem in zip(clips.to_dict("records"), manifest["problem"], strict=True):
         if pd.notna(problem):
             verdicts.append(("dataset", problem))

@@ -26,7 +26,11 @@ def code_digest(*names: str) -> str:
     return digest([file.read_text("utf-8") for file in sorted(files)])
 
 
+def cache_root() -> Path:
+    return workspace_root() / ".cache"
+
+
 def cache_folder(kind: str, *key: object) -> Path:
-    folder = workspace_root() / ".cache" / kind / digest(*key)
+    folder = cache_root() / kind / digest(*key)
     folder.mkdir(parents=True, exist_ok=True)
     return folder

@@ -16,3 +16,7 @@ def plain_errors() -> Iterator[None]:
         yield
     except (FerError, OSError) as error:
         sys.exit(f"error: {error}")
+    except ImportError as error:
+        if "cannot open shared object file" not in str(error):
+            raise
+        sys.exit(f"error: {error}; on Debian or Ubuntu: apt-get install libgl1 libglib2.0-0")

@@ -113,7 +113,7 @@ class Feed:
         return [found[row] for row in rows]
 
     def _embedding_file(self, track: Track, row: int) -> Path:
-        content = hashlib.sha256(self._variants[row].numpy())
+        content = hashlib.sha256(self._variants[row].numpy().tobytes())
         for array in track.to_arrays().values():
             content.update(array.tobytes())
         return self._embedding_folder / f"{content.hexdigest()[:32]}.safetensors"

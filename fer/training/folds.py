@@ -87,8 +87,8 @@ class Training:
         seed_all(*seed)
         model = storage.place(storage.build(self.card), device)
         training, validation = (Feed(model, self.corpus, side) for side in (examples, held_out))
-        parent = self.parent and storage.load(storage.fold_folder(self.parent, fold), device)[0]
-        model.start(training, parent)
+        parent = self.parent and storage.fold_folder(self.parent, fold)
+        model.start(training, storage.load(parent, device)[0] if parent else None)
         epochs = []
         if isinstance(model.settings, Schedule):
             epochs = fit(model, training, validation, seed, checkpoint, f"fold {fold}")

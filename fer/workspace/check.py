@@ -22,7 +22,7 @@ def model_of(section: str) -> str | None:
 
 def model_settings(params: Params, run: Run) -> Settings:
     parent = params.find_run(run.dataset, run.parent) if isinstance(run, Followup) else None
-    return _settings(params, run.model, run.params, parent and parent.params)
+    return _settings(params, run.model, run.params, parent.params if parent else None)
 
 
 def check_params(params: Params) -> None:

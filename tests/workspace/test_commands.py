@@ -119,3 +119,11 @@ def test_upgrade_refreshes_code_but_never_over_uncommitted_edits(fer, tmp_path):
 def test_outside_a_workspace_commands_say_so(fer, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "there is no params.yaml here" in fer("preset", "paper")
+    assert "there is no params.yaml here" in fer("clean")
+
+
+def test_clean_deletes_the_cache_and_no_output(fer, demo):
+    (demo / ".cache/align").mkdir(parents=True)
+    fer("clean")
+    assert not (demo / ".cache").exists()
+    assert (demo / "data/align/demo/index.parquet").exists()
