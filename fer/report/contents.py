@@ -36,10 +36,11 @@ class Chapter:
 
 
 def chapter(dataset: Standings) -> Chapter:
-    tables, ranking_tables, ranking_charts = [], [], []
+    tables, lost, ranking_tables, ranking_charts = [], [], [], []
     for number, group in enumerate(dataset.groups, 1):
         stem = dataset.dataset if number == 1 else f"{dataset.dataset}.{number}"
         tables += [overview.scores_table(group, stem), overview.pairs_table(group, stem)]
+        lost.append(overview.lost_table(group, stem))
         if group.places:
             ranking_tables.append(overview.ranking_table(group, stem))
             uars = {place.entry.name: place.scores["uar"] for place in group.places}
@@ -47,8 +48,7 @@ def chapter(dataset: Standings) -> Chapter:
             ranking_charts.append(plots.intervals(chart, uars, chance(group.places[0].predictions)))
     tables.append(overview.gaps_table(dataset))
     tables += [table for run in dataset.runs for table in published_tables(run)]
-    tables += [overview.funnel_table(dataset), overview.dropped_table(dataset)]
-    tables.append(overview.cost_table(dataset))
+    tables += [overview.funnel_table(dataset), *lost, overview.cost_table(dataset)]
     details = [_detail(entry) for entry in dataset.entries]
     return Chapter(dataset, _filled(tables), details, ranking_tables, ranking_charts)
 
@@ -62,7 +62,7 @@ def _detail(entry: Entry) -> Detail:
         charts.append(plots.calibration(entry))
     if entry.variant == "plain":
         if all(history["epochs"] for history in result.histories.values()):
-            charts.append(plots.learning(entry))
+            charts += [plots.learning(entry), plots.losses(entry)]
         if result.levels:
             charts.append(plots.level_confusion(entry))
         tables += [measures.level_table(entry), measures.multilabel_table(entry)]

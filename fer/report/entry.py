@@ -7,7 +7,7 @@ from typing import Self
 
 import pandas as pd
 
-from fer.evaluation.intervals import Estimate, estimates
+from fer.evaluation.intervals import Estimate, estimates, has_people
 from fer.evaluation.result import Result, read_predictions
 
 
@@ -56,6 +56,7 @@ class Entry:
         """All that must be said beside any of its figures."""
         marks = {
             self.result.protocol.description: True,
+            "no subject ids": self.is_transfer and not has_people(self.predictions),
             "people may be on both sides": not self.result.protocol.people_apart,
             "calibrated on each test person's own footage": self.calibrated,
             "synthetic data": self.result.synthetic,

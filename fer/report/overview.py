@@ -10,8 +10,8 @@ from fer.report.verdict import extent, interval_note, is_clear
 
 
 def scores_table(group: Group, stem: str) -> Table:
-    note = "Each run on all of its own samples and classes, which recipes choose differently. "
-    note += interval_note(group.entries[0].predictions)
+    note = "Each run on all of its own samples and classes; the ranking uses only shared ones. "
+    note = note * (len(group.entries) > 1) + interval_note(group.entries[0].predictions)
     rows = [_score_row(entry) for entry in group.ranked]
     return Table(f"{stem}.scores", "Scores", group.context, rows, note)
 
@@ -19,7 +19,7 @@ def scores_table(group: Group, stem: str) -> Table:
 def ranking_table(group: Group, stem: str) -> Table:
     shared = group.places[0].predictions
     rows = [{"Run": place.entry.name} | score_cells(place.scores) for place in group.places]
-    note = f"On the {extent(shared)} that all runs share. {interval_note(shared)}"
+    note = f"On the {extent(shared)} that these runs share. {interval_note(shared)}"
     return Table(f"{stem}.ranking", "Ranking", group.context, rows, note)
 
 
@@ -36,22 +36,35 @@ def pairs_table(group: Group, stem: str) -> Table:
     return Table(f"{stem}.pairs", "Paired comparisons", group.context, rows, note)
 
 
+def lost_table(group: Group, stem: str) -> Table:
+    rows: list[Row] = [
+        {
+            "Run": run.name,
+            "Test clips lost": Number(run.result.metrics["dropped_test_clips"]),
+            "UAR %": percent(run.result.metrics["uar_with_dropped"]),
+            "Accuracy %": percent(run.result.metrics["accuracy_with_dropped"]),
+        }
+        for run in group.ranked
+        if run.variant == "plain" and run.result.metrics["dropped_test_clips"]
+    ]
+    note = "Test clips without a usable face get no answer. Here each counts as a wrong one."
+    return Table(f"{stem}.lost", "Scores with lost clips as errors", group.context, rows, note)
+
+
 def gaps_table(dataset: Standings) -> Table:
     rows: list[Row] = [
         {
-            "Run": strict.entry.name,
-            "Protocol": strict.entry.protocol,
-            "UAR %": percent(strict.scores["uar"]),
-            "Twin": loose.entry.name,
-            "Twin's protocol": loose.entry.protocol,
-            "Twin's UAR %": percent(loose.scores["uar"]),
-            "Gap": points(size),
+            "Run": place.entry.name,
+            "UAR %": percent(place.scores["uar"]),
+            "Gap": points(gap.size) if place is gap.loose else "",
+            "Protocol": place.entry.protocol,
         }
-        for strict, loose, size in dataset.gaps
+        for gap in dataset.gaps
+        for place in (gap.strict, gap.loose)
     ]
     note = (
-        "Runs that differ in protocol alone, on the samples that both tested. What a model gains "
-        "from having seen the test people does not carry over to new ones."
+        "Pairs of runs that differ in protocol alone, on the samples that both tested. What a "
+        "model gains from having seen the test people does not carry over to new ones."
     )
     return Table(f"{dataset.dataset}.leakage", "Leakage", _context(dataset), rows, note)
 
@@ -108,23 +121,6 @@ def _score_row(entry: Entry) -> Row:
         "Classes": Number(entry.predictions["label"].nunique()),
         "Samples": Number(entry.predictions["sample"].nunique()),
     }
-
-
-def dropped_table(dataset: Standings) -> Table:
-    rows: list[Row] = [
-        {
-            "Run": run.name,
-            "Test clips lost": Number(run.result.metrics["dropped_test_clips"]),
-            "UAR %": percent(run.result.metrics["uar"]),
-            "UAR %, lost as errors": percent(run.result.metrics["uar_with_dropped"]),
-            "Accuracy %, lost as errors": percent(run.result.metrics["accuracy_with_dropped"]),
-            "Protocol": run.protocol,
-        }
-        for run in dataset.runs
-        if run.result.metrics["dropped_test_clips"]
-    ]
-    note = "Test clips without a usable face get no answer. Here each counts as a wrong one."
-    return Table(f"{dataset.dataset}.lost", "Counting lost clips", _context(dataset), rows, note)
 
 
 def _context(dataset: Standings) -> str:

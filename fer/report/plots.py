@@ -1,9 +1,11 @@
 """The report's figures."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
@@ -14,7 +16,7 @@ from fer.report.chart import ACCENT, MUTED, Chart
 from fer.report.entry import Entry, chance
 
 _LONGEST_LABEL = 22
-_GUIDE = {"color": MUTED, "linewidth": 0.8, "linestyle": (0, (3, 3))}
+_GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "linestyle": (0, (3, 3))}
 
 
 def intervals(chart: Chart, uars: dict[str, Estimate], guess: float) -> Chart:
@@ -51,8 +53,20 @@ def learning(entry: Entry) -> Chart:
             best = history["best_epoch"]
             axes.plot(best, uars[best - 1], "o", color=ACCENT, markersize=4, clip_on=False)
         axes.axhline(100 * chance(entry.predictions), **_GUIDE)
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-        axes.set(xlabel="Epoch", ylabel="Validation UAR %; chance is dashed", ylim=(0, 100))
+        _by_epoch(axes, "Validation UAR %; chance is dashed", top=100)
+    return chart
+
+
+def losses(entry: Entry) -> Chart:
+    note = "Means over folds. Validation loss is the emotion's cross-entropy, whatever is trained."
+    chart = Chart(f"{entry.stem}.loss", "Loss", entry.context, note)
+    folds = [pd.DataFrame(history["epochs"]) for history in entry.result.histories.values()]
+    means = pd.concat(folds).groupby(level=0).mean()
+    with chart.drawing() as axes:
+        for side, colour in ("training", MUTED), ("validation", ACCENT):
+            axes.plot(means.index + 1, means[f"{side}_loss"], ".-", color=colour, label=side)
+        axes.legend()
+        _by_epoch(axes, "Loss", top=None)
     return chart
 
 
@@ -83,6 +97,11 @@ def fusion(entry: Entry, name: str) -> Chart:
         axes.set(xlabel="b, from SFCN alone (0) to DFSCN alone (1)", xlim=(0, 1))
         axes.set(ylabel="UAR %", ylim=(0, 100))
     return chart
+
+
+def _by_epoch(axes: Axes, label: str, top: float | None) -> None:
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    axes.set(xlabel="Epoch", ylabel=label, ylim=(0, top))
 
 
 def _matrix(chart: Chart, counts: np.ndarray, names: Sequence[str]) -> Chart:

@@ -41,7 +41,7 @@ def _differences(run: Entry, paper: dict[str, Any]) -> str:
         "The figures are therefore not comparable." * (protocol.name != paper["protocol"]),
         paper["remark"],
         f"We use {run.result.funnel.clips_used:,} clips in {len(run.classes)} classes.",
-        f"Our sizes differ (ours -> the paper's): {sizes}." if sizes else "Sizes are the paper's.",
+        f"From our sizes to the paper's: {sizes}." if sizes else "We use the paper preset.",
     ]
     return " ".join(filter(None, sentences))
 

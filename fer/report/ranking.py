@@ -72,7 +72,7 @@ class Standings:
 
     @property
     def synthetic(self) -> bool:
-        return self.groups[0].entries[0].result.synthetic
+        return all(entry.result.synthetic for group in self.groups for entry in group.entries)
 
     @cached_property
     def gaps(self) -> list[Gap]:

@@ -21,19 +21,22 @@ def verdict(group: Group) -> Verdict:
     best, *others = group.places
     name, uar, guess = best.entry.name, best.scores["uar"], chance(best.predictions)
     figure = f"{percent(uar).figure}% UAR"
-    basis = f"On {'the ' if others else ''}{extent(best.predictions)}"
-    basis += " that all runs share" if others else ""
+    tested = extent(best.predictions)
+    basis = f"On the {tested} that these runs share" if others else f"On {tested}"
     beats_chance = uar.interval and uar.interval[0] > guess
     against = "against" if beats_chance else "not clearly above"
     evidence = f"{basis}, {name} reaches {figure}{_range(uar)}, {against} {guess:.1%} by chance."
     if not others:
         return Verdict(f"{name} scores {figure}", evidence)
 
-    second, lead = others[0].entry.name, difference(best.predictions, others[0].predictions)
-    evidence += f" It leads {second} by {percent(lead).figure} points{_range(lead)}"
-    if is_clear(lead):
+    leads = {other.entry.name: difference(best.predictions, other.predictions) for other in others}
+    rivals = [other for other, lead in leads.items() if not is_clear(lead)]
+    nearest = next(iter(rivals or leads))
+    lead = leads[nearest]
+    evidence += f" It leads {nearest} by {percent(lead).figure} points{_range(lead)}"
+    if not rivals:
         return Verdict(f"{name} is best, at {figure}", f"{evidence}.")
-    claim = f"{name} scores highest, at {figure}, but {second} may be as good"
+    claim = f"{name} scores highest, at {figure}, but {nearest} may be as good"
     return Verdict(claim, f"{evidence}, which is too little to tell them apart.")
 
 

@@ -33,14 +33,18 @@ class Experiment:
         """Of all that shapes the result. It ends the experiment's name, which marks it as done."""
         return digest(self._settings() | self.changes, _code(), self._raw_files())[:10]
 
+    @property
+    def overrides(self) -> list[str]:
+        changes = (self.changes | self._absolute_paths()).items()
+        return [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in changes]
+
     def finished_as(self) -> str | None:
         references = git("for-each-ref", "--format=%(refname)", "refs/exps").split()
         return next((r for r in references if r.endswith(f"-{self.fingerprint}")), None)
 
     def run(self, name: str) -> None:
         stage = "evaluate_followup" if self.key in self.params.followups else "evaluate"
-        changes = self.changes | self._absolute_paths()
-        options = [word for item in changes.items() for word in ("-S", _override(*item))]
+        options = [word for override in self.overrides for word in ("-S", override)]
         name = f"{name}-{self.fingerprint}"
         dvc("exp", "run", "--temp", "--name", name, *options, f"{stage}@{self.key}")
 
@@ -96,7 +100,3 @@ class Experiment:
 def _code() -> list[str]:
     files = [file for folder in ("fer", "stages") for file in sorted(Path(folder).rglob("*.py"))]
     return [file_sha256(file) for file in files if file.parts[1] not in _READERS]
-
-
-def _override(key: str, value: Any) -> str:
-    return f"{key}={json.dumps(value, ensure_ascii=False, separators=(',', ':'))}"
