@@ -59,6 +59,7 @@ def _averages(edges: np.ndarray, cells: int) -> list[list[float]]:
 
 
 @lru_cache(maxsize=2)
+@torch.random.fork_rng(devices=[])  # or a fold's random numbers would depend on which came first
 def _network(settings: BackboneSettings, trained: bool) -> nn.Module:
     """Built once for all folds."""
     name, layer, size_px = settings.name, settings.layer, settings.size_px

@@ -1,5 +1,7 @@
 """Landmark geometry and a frozen network's features, under a head that is solved in closed form."""
 
+from itertools import chain
+
 import numpy as np
 import pandas as pd
 import torch
@@ -108,11 +110,11 @@ class Hybrid(Model[HybridSettings]):
         table = pd.concat([training.table, validation.table], ignore_index=True)
         axes = self._survey(training, validation)
         joint = torch.block_diag(*axes)
-        batches = (batch for side in (training, validation) for batch in side.batches())
+        batches = chain(training.batches(), validation.batches())
         features = torch.cat([(self._centred(batch) @ joint).cpu() for batch in batches])
         self._fit(self.heads, features, axes, table)
         if self.calibrates_to_people:
-            for rows in table.groupby(_people(table)).indices.values():
+            for rows in table.groupby(["dataset", "subject"]).indices.values():
                 features[rows] -= _person_offset(features[rows])
             self._fit(self.person_heads, features, axes, table)
 
@@ -128,7 +130,7 @@ class Hybrid(Model[HybridSettings]):
         """Sets `centre` and gives each view's principal axes, from a share of the rows."""
         total = sum(len(side.table) for side in sides)
         kept = []
-        for batch in (batch for side in sides for batch in side.batches()):
+        for batch in chain.from_iterable(side.batches() for side in sides):
             chosen = torch.rand(len(batch[MEASURES[0]])) < _SURVEY_ROWS / total
             kept.append({name: values[chosen] for name, values in batch.items()})
         survey = {name: torch.cat([batch[name] for batch in kept]) for name in kept[0]}
@@ -141,9 +143,7 @@ class Hybrid(Model[HybridSettings]):
         from fer.models.hybrid.discriminant import fit_logits  # prediction is spared scikit-learn
 
         views = [view.numpy() for view in features.split([a.shape[1] for a in axes], 1)]
-        groups = _people(table)
-        if not groups.any():  # one person alone
-            groups = pd.factorize(table["clip"])[0]
+        groups = _groups(table)
         counts = {"emotion": len(self.task.classes), "level": len(self.task.levels)}
         for name, head in heads.items():
             weight, bias = fit_logits(views, table[name].to_numpy(), groups, counts[name])
@@ -151,9 +151,10 @@ class Hybrid(Model[HybridSettings]):
             head.bias = self.centre.new_tensor(bias)
 
 
-def _people(table: pd.DataFrame) -> np.ndarray:
-    """A number for each row's person. A clip without a subject is a person of its own."""
-    names = table["subject"].where(table["subject"].notna(), table["clip"])
+def _groups(table: pd.DataFrame) -> np.ndarray:
+    """Numbers the rows' people; or their clips, where people are unknown or there is only one."""
+    by_person = table["subject"].notna() & (table["subject"].nunique() > 1)
+    names = table["clip"].mask(by_person, table["subject"].astype(str))
     return table.groupby(["dataset", names]).ngroup().to_numpy()
 
 

@@ -5,6 +5,7 @@ from torch import Tensor
 
 _COMPONENTS = 512
 _ROUNDING = 1e-5  # a feature that varies less is constant
+_LEAST_DEVIATION = 0.05  # of its block's mean: a unit that hardly fired in training must not swamp
 
 
 def principal_axes(blocks: list[Tensor]) -> Tensor:
@@ -17,7 +18,8 @@ def principal_axes(blocks: list[Tensor]) -> Tensor:
     scales = []
     for block in blocks:
         deviation = block.std(0)
-        scales.append(torch.where(deviation > _ROUNDING, 1 / deviation, 0) / block.shape[1] ** 0.5)
+        scale = 1 / deviation.clamp(min=_LEAST_DEVIATION * deviation.mean())
+        scales.append(torch.where(deviation > _ROUNDING, scale, 0) / block.shape[1] ** 0.5)
     scale = torch.cat(scales)
     scaled = torch.cat(blocks, 1) * scale
     return scale[:, None] * torch.pca_lowrank(scaled, min(_COMPONENTS, *scaled.shape))[2]
