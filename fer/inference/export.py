@@ -54,7 +54,7 @@ def export_onnx(folder: Path, out: Path) -> Card:
             f"{folder}: {card.model} is no network but a learner that is fitted again on loading, "
             "so it has no ONNX form; `fer predict` runs it"
         )
-    network = _Network(analyser.model.to("cpu", memory_format=torch.contiguous_format)).eval()
+    network = _Network(analyser.model.cpu().to(memory_format=torch.contiguous_format)).eval()
     # From a batch of one, torch would fix the batch size at 1.
     traced, checked = _example(analyser, 2), _example(analyser, 3)
     with torch.no_grad():

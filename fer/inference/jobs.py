@@ -54,7 +54,7 @@ class ModelFolder:
         return self._loaded
 
     def for_workers(self) -> "Worker":
-        return Worker(self.path, self._loaded and self._loaded.card.model_dump_json())
+        return Worker(self.path, self._loaded.card.model_dump_json() if self._loaded else None)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A run's final model as an MLflow model."""
 
+import os
 import shutil
 import warnings
 from importlib.metadata import version
@@ -35,6 +36,12 @@ def log_model(tracker: Tracker, run_id: str, folder: Path) -> str:
     """Returns its URI. It holds its own copy of the code and the weights, without the folds'."""
     card = Card.read(folder)
     mlflow.set_tracking_uri(tracker.uri)
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    # Left to itself, MLflow files it under the default experiment, outside the anchored folder.
+    params = tracker.client.get_run(run_id).data.params
+    entry = tracker.client.create_logged_model(
+        tracker.experiment_id, card.model, run_id, params=params
+    )
     with TemporaryDirectory() as scratch, warnings.catch_warnings():
         # An example would be a path, which means nothing on another machine.
         warnings.filterwarnings("ignore", ".*An input example was not provided")
@@ -46,7 +53,7 @@ def log_model(tracker: Tracker, run_id: str, folder: Path) -> str:
             artifact_path=None,
             flavor=mlflow.pyfunc,
             run_id=run_id,
-            name=card.model,
+            model_id=entry.model_id,
             python_model=str(Path(__file__).with_name("pyfunc.py")),
             code_paths=[str(Path(fer.__file__).parent)],
             artifacts={"model": str(final)},

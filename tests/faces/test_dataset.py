@@ -61,7 +61,7 @@ def test_every_clip_is_accounted_for(tmp_path, good, bad):
     stored = Track.from_arrays(partial(shards.read, "p1"))
     fresh = align_clip(good[1].clip, SETTINGS).track
     assert shards.clips == ["p0", "p1", "p2"]
-    assert stored.crops == fresh.crops
+    assert stored.crops == list(fresh.crops)
     assert np.array_equal(stored.mesh, fresh.mesh)
 
 

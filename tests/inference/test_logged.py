@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from fer.inference.logged import log_model
+from fer.runtime.cache import workspace_root
 from fer.training.tracking import Tracker
 from tests.inference.untrained import probabilities
 
@@ -50,4 +51,5 @@ def test_a_registered_model_predicts_elsewhere_with_its_own_code(
 
     logged = Path(done.stdout.strip()).parents[2]
     assert (logged / "MLmodel").is_file()
+    assert logged.is_relative_to(workspace_root() / "mlruns" / "faces")
     assert len([*logged.rglob("*.safetensors"), *logged.rglob("*.pkl")]) == 1
