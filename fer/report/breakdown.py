@@ -28,7 +28,8 @@ def person_table(entry: Entry) -> Table:
         {"Person": person, "Samples": Number(samples), "Accuracy %": percent(right)}
         for person, samples, right in people.sort_values("right", kind="stable").itertuples()
     ]
-    return Table(f"{entry.stem}.people", "By person", entry.context, rows, "The hardest first.")
+    note = f"All {len(rows):,}, the hardest first."
+    return Table(f"{entry.stem}.people", "By person", entry.context, rows, note)
 
 
 def slice_table(entry: Entry) -> Table:

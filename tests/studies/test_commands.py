@@ -9,6 +9,8 @@ from typer.testing import CliRunner
 from fer.cli.main import app
 from fer.runtime.files import file_sha256, read_json
 from fer.workspace import project
+from fer.workspace.add import register_run
+from fer.workspace.editing import edited_params
 from fer.workspace.tools import dvc, git
 from tests.datasets.miniatures import build_ckplus
 from tests.workspaces import set_params
@@ -44,8 +46,11 @@ def leakage(tmp_path_factory):
         git("config", "user.email", "test@example.com")
         set_params({"split.folds": 2, "model.epochs": 1, "augment.multirate.angles_deg": []})
         fer("remove", "demo")
-        fer("add", "ck", RAW, "--models", "multirate")
-        set_params({"datasets.ck.path": RAW, "datasets.ck.media": RAW})
+        # By hand, as `fer add` would make the path absolute.
+        set_params({"datasets.ck": {"path": RAW, "media": RAW, "format": "ckplus"}})
+        with edited_params() as document:
+            names = dict.fromkeys(["recipe", "name", "model"], "multirate")
+            register_run(document, {"dataset": "ck", "params": "model"} | names)
         yield fer("leakage", "ck")
 
 
