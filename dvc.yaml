@@ -4,7 +4,8 @@ stages:
     cmd: python -m stages.check
     params:
       - params.yaml:
-    outs: [data/check.json]
+    # The report depends on data/evaluate, which must exist also while there is no run.
+    outs: [data/check.json, data/evaluate/check.json]
 
   generate:
     foreach: ${generate}
@@ -194,20 +195,16 @@ stages:
 
   # Once per workspace
 
-  # DVC refuses a missing dependency, and until there is a run nothing else makes data/evaluate.
-  report_folder:
-    cmd: python -c "import os; os.makedirs('data/evaluate', exist_ok=True); print(file=open('data/evaluate/.keep', 'w'))"
-    outs: [data/evaluate/.keep]
-
   report:
     cmd: python -m stages.report
     # Whatever changes a face or a label changes data/evaluate too.
-    deps: [stages/report.py, fer/report, fer/studies/results.py, data/check.json, data/evaluate]
+    deps: [stages/report.py, fer/report, fer/studies/results.py, data/evaluate]
     params:
       - params.yaml:
     outs:
       - reports/index.html
       - reports/tables
       - reports/figures
-      # Outside the cache, so never pushed. With `push: false`, a clone's `dvc pull` would fail.
-      - reports/faces.html: {cache: false}
+      # reports/faces.html is no output, so it is never pushed and a clone does not miss it.
+      # An uncached output makes DVC run the stage rather than restore it, which keeps it current.
+      - reports/summary.txt: {cache: false}

@@ -2,19 +2,20 @@
 
 # What to build. `fer add` and `fer remove` edit these six sections.
 generate:
-  demo: {people: 20, seed: 0}
+  demo: {people: 18, seed: 0}
 datasets:
   demo: {path: data/raw/demo/labels.csv, media: data/raw/demo, format: table, synthetic: true}
 sample_sets:
+  demo-hybrid: {dataset: demo, recipe: hybrid}
   demo-multirate: {dataset: demo, recipe: multirate}
   demo-sfcn: {dataset: demo, recipe: sfcn}
   demo-mlcnn: {dataset: demo, recipe: mlcnn}
 runs:
+  demo-hybrid: {dataset: demo, recipe: hybrid, name: hybrid, model: hybrid, params: hybrid}
   demo-multirate: {dataset: demo, recipe: multirate, name: multirate, model: multirate, params: model}
   demo-sfcn: {dataset: demo, recipe: sfcn, name: sfcn, model: sfcn, params: sfcn}
   demo-mlcnn: {dataset: demo, recipe: mlcnn, name: mlcnn, model: mlcnn, params: mlcnn}
-followups:
-  demo-dfscn: {dataset: demo, recipe: sfcn, name: dfscn, model: dfscn, params: dfscn, parent: sfcn}
+followups: {}
 transfers: {}
 
 align:
@@ -76,7 +77,7 @@ labels:
     derive_neutral: false
     derive_levels: false
 split:
-  folds: 4
+  folds: 3
   repeats: 2  # of the papers' random splits
   validation_share: 0.2
   seed: 0
@@ -118,7 +119,7 @@ model:  # the multi-rate network
   zscore: true
   minimum_overlap: true
   attention: true
-  epochs: 5
+  epochs: 4
   batch_size: 32
   learning_rate: 1.0e-3
 sfcn:
@@ -140,15 +141,15 @@ mlcnn:
   size_px: 32
   frames: 3
   widths: [8, 16, 32]
-  conv_dropout: 0.1
+  conv_dropout: 0.0
   hidden: 128
   dropout: 0.25
   island_weight: 0.01
   spread_weight: 10.0
   centre_rate: 1.0
-  epochs: 6
+  epochs: 8
   batch_size: 32
-  learning_rate: 1.0e-3
+  learning_rate: 4.0e-3
 vggmlcnn:
   size_px: 48
   frames: 3

@@ -10,15 +10,13 @@ peer/bin/pip install tensorflow-cpu requests pillow
 peer/bin/pip install 'opencv-contrib-python-headless<5' 'setuptools<80'
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import typer
 
+from benchmarks.commands import measure
 from fer.cli.models import SOME_INPUTS_FAILED
 from fer.media.clips import Clip, read_frames
 from fer.media.kinds import is_video
@@ -34,19 +32,6 @@ for file in sys.argv[1:]:
     while (frame := video.read()[1]) is not None:
         detector.detect_emotions(frame)
 """
-
-
-def measure(command: list[str | Path], folder: str) -> tuple[float, float]:
-    """Seconds, and the peak megabytes of the largest process."""
-    with tempfile.TemporaryFile("w+") as said:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, stdout=said, stderr=said)
-        _, status, usage = os.wait4(process.pid, 0)
-        elapsed_s = time.perf_counter() - start
-        if os.waitstatus_to_exitcode(status) not in (0, SOME_INPUTS_FAILED):
-            said.seek(0)
-            sys.exit(said.read())
-    return elapsed_s, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def main(model: Path, videos: Path, peer_python: Path | None = None, every: int = 1) -> None:
@@ -65,7 +50,7 @@ def main(model: Path, videos: Path, peer_python: Path | None = None, every: int 
     seconds = {}
     with tempfile.TemporaryDirectory() as scratch:  # where `import fer` cannot find this checkout
         for name, command in commands.items():
-            seconds[name], peak_mb = measure([*command, *files], scratch)
+            seconds[name], peak_mb = measure([*command, *files], scratch, (0, SOME_INPUTS_FAILED))
             ratio = f"{seconds['PyPI fer'] / seconds[name]:5.1f}x" if peer_python else ""
             rate = f"{frames / seconds[name]:7,.0f} frames/s"
             print(f"{name:19} {seconds[name]:6.1f} s {rate} {peak_mb:6,.0f} MB {ratio}", flush=True)

@@ -12,7 +12,8 @@ from stages import run_stage
 
 def main(params: Params) -> None:
     check_params(params)
-    write_json(layout.data("check.json"), {"valid": True})
+    for file in layout.data("check.json"), layout.data("evaluate", "check.json"):
+        write_json(file, {"valid": True})
 
 
 if __name__ == "__main__":

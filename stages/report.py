@@ -1,5 +1,7 @@
 """Sets all runs' results side by side: two pages, tables, figures and a summary in the terminal."""
 
+from contextlib import redirect_stdout
+
 from fer.report.pages import Origin, write_faces, write_report
 from fer.report.terminal import print_results
 from fer.runtime import layout
@@ -13,6 +15,11 @@ def main(params: Params) -> None:
     origin = Origin(describe_commit(), layout.PARAMS.read_text("utf-8"))
     write_report(datasets, origin, layout.REPORTS)
     write_faces(datasets, layout.REPORTS)
+    with (
+        (layout.REPORTS / "summary.txt").open("w", encoding="utf-8") as file,
+        redirect_stdout(file),
+    ):
+        print_results(datasets)
     print_results(datasets)
 
 

@@ -13,7 +13,10 @@ Models = Annotated[
 
 def add(
     name: str,
-    path: Annotated[Path, Argument(help="A dataset's folder, or a label table.")],
+    path: Annotated[
+        Path | None,
+        Argument(help="A dataset's folder, or a label table. Leave it out to add only runs."),
+    ] = None,
     format: Annotated[str | None, Option(help="Needed only if the layout is ambiguous.")] = None,
     models: Models = None,
     pattern: Annotated[
@@ -27,14 +30,14 @@ def add(
     ] = None,
 ) -> None:
     """Check a dataset, and register it and its runs."""
-    from fer.datasets.recognise import recognise
     from fer.workspace.add import add_dataset
 
     pairs = [pair.split("=") for pair in _items(label_map)]
     if any(len(pair) != 2 for pair in pairs):
         raise BadParameter("write it as old=new,old=new", param_hint="--label-map")
-    source = recognise(path, format, pattern=pattern, label_map=dict(pairs), shape=shape)
-    print("\n".join(add_dataset(name, source, _items(models))))
+    options = {"format": format, "pattern": pattern, "label_map": dict(pairs), "shape": shape}
+    given = {option: value for option, value in options.items() if value}
+    print("\n".join(add_dataset(name, path, given, _items(models))))
 
 
 def fetch(

@@ -21,6 +21,7 @@ for command in (
     datasets.remove,
     project.preset,
     project.preprocess,
+    project.clean,
     studies.results,
     studies.leakage,
     studies.ablate,

@@ -42,7 +42,7 @@ class DemoClip:
 def generate(settings: DemoSettings, out: Path) -> None:
     """Writes `out/labels.csv` and `out/clips/`, the same bytes for the same settings."""
     clips = plan_clips(settings)
-    list(run_jobs(partial(_write_clip, out), clips, "Drawing demo clips"))
+    list(run_jobs(partial(_write_clip, out), clips, "drawing demo clips"))
     with atomic(out / "labels.csv") as scratch, scratch.open("w", newline="") as file:
         table = csv.writer(file, lineterminator="\n")
         table.writerow(["path", "label", "subject", "shape", "lighting"])

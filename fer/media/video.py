@@ -69,7 +69,8 @@ def _frames(path: Path, container: InputContainer, stream: av.VideoStream) -> It
             time_s = stamp_s - start_s if stamp_s - start_s > time_s else time_s + step_s
         width = max(1, round(frame.width * pixel_aspect))
         check_size(path, width, frame.height)
-        rgb = reformatter.reformat(frame, width, format="rgb24", threads=1).to_ndarray()
+        # Copied: FFmpeg's aligned buffers, held for long, leave holes that the heap never reuses.
+        rgb = reformatter.reformat(frame, width, format="rgb24", threads=1).to_ndarray().copy()
         yield Frame(number, time_s, _upright(rgb, matrix))
     if number < 0:
         raise MediaError(f"{path}: damaged or empty, no frame can be decoded")

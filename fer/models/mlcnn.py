@@ -47,9 +47,11 @@ class _Network(MultilabelModel[S]):
         self.dense = nn.Sequential(
             nn.Flatten(), nn.Linear(flat, hidden), nn.ReLU(), nn.BatchNorm1d(hidden)
         )
-        self.classifier = nn.Sequential(
-            nn.Dropout(settings.dropout), nn.Linear(hidden, self.label_count)
-        )
+        scores = nn.Linear(hidden, self.label_count)
+        # Each label starts at its share, or the first epochs would go into learning just that.
+        groups = task.classes, task.levels
+        scores.bias.data = torch.tensor([1 / len(g) for g in groups for _ in g]).logit(0.01)
+        self.classifier = nn.Sequential(nn.Dropout(settings.dropout), scores)
         self.island = IslandLoss(
             len(task.classes), hidden, settings.spread_weight, settings.centre_rate
         )

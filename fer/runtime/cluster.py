@@ -1,13 +1,11 @@
 """Jobs on a Dask cluster whose workers see the same files as this process."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from fer.runtime.cache import code_digest, workspace_root
+from fer.runtime.cache import code_digest
 from fer.runtime.errors import FerError
 
 
@@ -28,8 +26,8 @@ def on_cluster(address: str, function: Callable[[Any], Any], jobs: Sequence[Any]
         # A job sets the process's random seed and working folder.
         if max(client.nthreads().values()) > 1:
             raise FerError(f"start the workers of {address} with --nthreads 1")
-        here = partial(_as_if_here, function, Path.cwd(), workspace_root(), code_digest("."))
-        futures = deque(client.map(here, jobs, pure=False))
+        checked = partial(_with_same_code, function, code_digest("."))
+        futures = deque(client.map(checked, jobs, pure=False))
         try:
             while futures:
                 yield futures.popleft().result()
@@ -39,9 +37,7 @@ def on_cluster(address: str, function: Callable[[Any], Any], jobs: Sequence[Any]
             ) from error
 
 
-def _as_if_here(function: Callable[[Any], Any], cwd: Path, root: Path, code: str, job: Any) -> Any:
+def _with_same_code(function: Callable[[Any], Any], code: str, job: Any) -> Any:
     if code_digest(".") != code:
-        raise FerError(f"a Dask worker runs other fer code; restart it with PYTHONPATH={root}")
-    os.chdir(cwd)
-    os.environ["DVC_ROOT"] = str(root)
+        raise FerError("a Dask worker runs other code; start it with the workspace as PYTHONPATH")
     return function(job)

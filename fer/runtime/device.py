@@ -54,7 +54,7 @@ def claim_device() -> Iterator[torch.device]:
 def device_name(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
-    return f"CPU, {torch.get_num_threads()} threads" if device.type == "cpu" else device.type
+    return f"CPU (threads: {torch.get_num_threads()})" if device.type == "cpu" else device.type
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:

@@ -3,10 +3,13 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
+from pathlib import Path
 from typing import TypeVar
 
 from joblib import Parallel, cpu_count, delayed, parallel_config
 
+from fer.runtime.cache import workspace_root
 from fer.runtime.cluster import on_cluster
 from fer.runtime.errors import FerError
 from fer.runtime.progress import progress
@@ -35,6 +38,7 @@ def run_jobs(
     """
     if not jobs:
         return
+    function = partial(_as_if_here, function, Path.cwd(), workspace_root())
     try:
         if address := os.environ.get("FER_SCHEDULER"):
             results = on_cluster(address, function, jobs)
@@ -48,3 +52,11 @@ def run_jobs(
             f"{description}: a worker process died, from a crash or for lack of memory. "
             "Run it again; FER_WORKERS=1 takes the least memory."
         ) from error
+
+
+def _as_if_here(function: Callable[[Job], Result], cwd: Path, root: Path, job: Job) -> Result:
+    """Workers outlive a call, and were started in some other folder."""
+    os.chdir(cwd)
+    if workspace_root() != root:
+        os.environ["DVC_ROOT"] = str(root)
+    return function(job)

@@ -1,9 +1,11 @@
 """Checking a dataset, and registering it and its runs."""
 
 import re
+from pathlib import Path
 from typing import Any
 
 from fer.datasets.manifest import Manifest, read_dataset
+from fer.datasets.recognise import recognise
 from fer.datasets.source import DatasetSource
 from fer.models.registry import MODELS, model_type
 from fer.recipes.split import TooFewError, make_split
@@ -12,11 +14,16 @@ from fer.workspace.check import model_of, section_of
 from fer.workspace.editing import edited_params, put
 from fer.workspace.params import NAME_PATTERN, Params
 
+_REPORT_FOLDERS = ("tables", "figures", "ablations")
 
-def add_dataset(name: str, source: DatasetSource, models: list[str] | None) -> list[str]:
+
+def add_dataset(
+    name: str, path: Path | None, options: dict[str, Any], models: list[str]
+) -> list[str]:
     """Returns what was found and done, in lines. Adding a name again updates it and adds runs."""
     params = Params.load()
-    _check_name(name, source, params)
+    _check_name(name, params)
+    source = _source(name, path, options, params)
     manifest = read_dataset(source)
     models = models or (["hybrid"] if manifest.facts.stills else ["hybrid", "multirate"])
     runs = _plan_runs(name, models, manifest, params)
@@ -25,7 +32,7 @@ def add_dataset(name: str, source: DatasetSource, models: list[str] | None) -> l
     clips = manifest.clips.assign(
         sha256=manifest.clips["clip"], given_label=manifest.clips["label"]
     )
-    clips["left_out_by"] = clips["problem"].mask(clips["problem"].notna(), "dataset")
+    clips["left_out_by"] = clips["problem"].isna().map({False: "dataset"})
     try:
         for protocol in sorted({params.split.protocols[run["recipe"]] for run in runs}):
             split = make_split(clips, protocol, params.split)
@@ -57,16 +64,34 @@ def register_run(document: Any, run: dict[str, Any]) -> None:
             put(document, section, key, values)
 
 
-def _check_name(name: str, source: DatasetSource, params: Params) -> None:
+def _check_name(name: str, params: Params) -> None:
     if not re.fullmatch(NAME_PATTERN, name) or len(name) > 50:
         raise FerError(
             f"{name!r} cannot name a dataset: use a letter, then up to 49 letters, digits, - or _"
         )
-    for other, known in params.datasets.items():
-        if other.lower() == name.lower() and (other, known.path) != (name, source.path):
-            raise FerError(
-                f"{other} already names {known.path}; choose another name, or `fer remove {other}`"
-            )
+    # Some file systems ignore case.
+    if name.lower() in {*_REPORT_FOLDERS, *(n.lower() for n in params.datasets if n != name)}:
+        raise FerError(f"{name!r} cannot name a dataset: reports/ has a folder of that name")
+
+
+def _source(name: str, path: Path | None, options: dict[str, Any], params: Params) -> DatasetSource:
+    """A dataset that is added again keeps the options that it had."""
+    known = params.datasets.get(name)
+    if not known:
+        if not path:
+            raise FerError(f"there is no dataset called {name} yet, so give its PATH")
+        return recognise(path, **options)
+    options = known.model_dump(exclude={"path", "media"}) | options
+    updated = DatasetSource.parse(known.model_dump() | options, file="fer add")
+    if not path:
+        return updated
+    found = recognise(path, **options)
+    has_moved = not Path(known.path).exists() and name not in params.generate
+    if not has_moved and Path(known.path).resolve() != Path(found.path):
+        raise FerError(
+            f"{name} already names {known.path}; choose another name, or remove it first"
+        )
+    return updated if name in params.generate else found
 
 
 def _plan_runs(

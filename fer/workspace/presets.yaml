@@ -1,13 +1,13 @@
 # What `fer preset` writes into params.yaml. Both presets set the same keys.
 quick:
   features: {size_px: 32}
-  split: {folds: 4, repeats: 2}
+  split: {folds: 3, repeats: 2}
   model:
     depths: [3, 4, 5]
     widths: [8, 16, 32, 64, 64]
     hidden: [128, 64]
     dropout: 0.2
-    epochs: 5
+    epochs: 4
     learning_rate: 1.0e-3
   sfcn:
     size_px: 48
@@ -18,7 +18,13 @@ quick:
     epochs: 10
     learning_rate: 1.0e-3
   dfscn: {epochs: 3, learning_rate: 5.0e-4, decay_every: 2}
-  mlcnn: {size_px: 32, widths: [8, 16, 32], conv_dropout: 0.1, hidden: 128, epochs: 6}
+  mlcnn:
+    size_px: 32
+    widths: [8, 16, 32]
+    conv_dropout: 0.0
+    hidden: 128
+    epochs: 8
+    learning_rate: 4.0e-3
   vggmlcnn: {size_px: 48, hidden: 128, epochs: 10}
   rakeld: {size_px: 32, components: 50}
   chain: {size_px: 32, components: 50, trees: 20}
@@ -43,7 +49,13 @@ paper:
     epochs: 300
     learning_rate: 1.0e-5
   dfscn: {epochs: 32, learning_rate: 1.0e-5, decay_every: 8}
-  mlcnn: {size_px: 96, widths: [32, 64, 128], conv_dropout: 0.5, hidden: 1024, epochs: 100}
+  mlcnn:
+    size_px: 96
+    widths: [32, 64, 128]
+    conv_dropout: 0.5
+    hidden: 1024
+    epochs: 100
+    learning_rate: 1.0e-3
   vggmlcnn: {size_px: 96, hidden: 1024, epochs: 100}
   rakeld: {size_px: 96, components: 100}
   chain: {size_px: 96, components: 100, trees: 100}

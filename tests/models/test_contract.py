@@ -16,7 +16,7 @@ from fer.training.loop import make_optimiser, seed_all, train_epoch
 from tests.workspaces import prepare_recipes, run_stages, set_run, training
 
 # No test downloads VGG-16.
-CHANGES = {"vggmlcnn": {"vgg_start": False, "size_px": 32}, "mlknn": {"neighbours": 3}}
+CHANGES = {"vggmlcnn": {"vgg_start": False, "size_px": 32}, "mlknn": {"neighbours": 1}}
 
 
 def tiny_run(name):
@@ -57,6 +57,7 @@ def test_it_learns_a_tiny_set_and_survives_saving(name, demo):
         assert again == pytest.approx(outputs[output], abs=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:.*trained on synthetic faces")
 @pytest.mark.parametrize("name", [name for name in MODELS if model_type(name).neural])
 def test_predicting_raw_clips_reproduces_the_evaluation(name, demo):
     for model in filter(None, [model_type(name).starts_from, name]):

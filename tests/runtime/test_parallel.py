@@ -19,6 +19,13 @@ def test_results_keep_the_jobs_order(monkeypatch):
     assert list(run_jobs(abs, range(0, -50, -1), "test")) == list(range(50))
 
 
+def test_workers_follow_the_caller_into_another_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("FER_WORKERS", "2")
+    for folder in tmp_path.parent, tmp_path:
+        monkeypatch.chdir(folder)
+        assert list(run_jobs(Path.resolve, [Path()] * 2, "test")) == [folder.resolve()] * 2
+
+
 def test_a_worker_that_dies_gives_a_message(monkeypatch):
     monkeypatch.setenv("FER_WORKERS", "2")
     with pytest.raises(FerError, match="test: a worker process died"):

@@ -75,7 +75,7 @@ def test_a_second_repro_runs_nothing(built):
 def test_git_is_offered_only_metrics_and_pipeline_state(built):
     changed = shell(built[0], "git", "status", "--porcelain", "--untracked-files=all")
     names = {Path(line[3:]).name for line in changed.splitlines()}
-    assert names == {"params.yaml", "dvc.lock", "metrics.json"}
+    assert names == {"params.yaml", "dvc.lock", "metrics.json", "summary.txt"}
 
 
 def test_a_bad_param_stops_the_pipeline_before_any_work(built):

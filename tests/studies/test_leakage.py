@@ -5,7 +5,7 @@ from fer.runtime.errors import FerError
 from fer.studies.leakage import choose_run, register_twin
 from fer.workspace.check import check_params
 from fer.workspace.params import Params
-from tests.workspaces import set_params
+from tests.workspaces import set_params, set_run
 
 pytestmark = pytest.mark.usefixtures("new_workspace")
 
@@ -17,6 +17,7 @@ def twin_of(name):
 
 
 def test_a_followups_twin_starts_from_its_parents_twin():
+    set_run("dfscn")
     params = twin_of("dfscn")
     check_params(params)
     twin = params.followups["demo-dfscn_random"]

@@ -66,7 +66,7 @@ def test_test_people_have_no_say_in_a_folds_weights(demo):
     run = training(set_run("sfcn", epochs=2))
     samples = run.corpus.samples.copy()
     tested = samples["sample"].isin(run.corpus.side("1", "test")["sample"])
-    samples.loc[tested, "label"] = "anger"
+    samples.loc[tested, "label"] = np.roll(samples["label"][tested], 1)
     samples["rows"] = [
         rows[:1] if cut else rows for rows, cut in zip(samples["rows"], tested, strict=True)
     ]
@@ -107,9 +107,11 @@ def test_no_batch_is_left_with_one_example(demo):
 
 
 def test_a_run_across_datasets_uses_shared_classes_and_no_copy_of_a_test_file(demo):
+    set_params({"split.folds": 3})
     table = pd.read_csv("data/raw/demo/labels.csv", dtype=str)
     tested = table["subject"].isin(["p04", "p05", "p06"])
     copied = table["path"] == "clips/p04_anger.mp4"
+    table.loc[copied, "subject"] = "p01"
     parts = {
         "source": table[~tested | copied],
         "target": table[tested & (table["label"] != "fear")],

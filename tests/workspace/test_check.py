@@ -24,7 +24,7 @@ from tests.workspaces import set_params
             "demo with other, which is not among sample_sets",
         ),
         ({"runs.demo-multirate.name": "../up"}, "runs.demo-multirate.name: "),
-        ({"runs.demo-multirate.name": "sfcn"}, "two runs are called demo/sfcn"),
+        ({"runs.demo-multirate.name": "mlcnn"}, "two runs are called demo/mlcnn"),
         ({"runs.demo-sfcn.model": "dfscn"}, "run demo-sfcn belongs under followups"),
     ],
 )

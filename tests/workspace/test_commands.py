@@ -47,9 +47,13 @@ def test_add_then_remove_leaves_params_and_raw_files_as_they_were(fer, table):
 
 def test_adding_again_adds_runs_and_dfscn_brings_its_sfcn(fer, table):
     fer("remove", "demo")
-    fer("add", "mine", table, "--models", "mlknn")
-    fer("add", "mine", table, "--models", "dfscn, hybrid_fast")
+    fer("add", "mine", table, "--models", "mlknn", "--label-map", "fear=alarm")
+    fer("add", "mine", "--models", "dfscn")
+    moved = table.parent.rename(table.parent.with_name("moved"))
+    fer("add", "mine", moved, "--models", "hybrid_fast")
     params = Params.load()
+    source = params.datasets["mine"]
+    assert (source.path, source.label_map) == (str(moved / table.name), {"fear": "alarm"})
     check_params(params)
     assert set(params.all_runs) == {"mine-mlknn", "mine-sfcn", "mine-dfscn", "mine-hybrid_fast"}
 
@@ -59,7 +63,9 @@ def test_adding_again_adds_runs_and_dfscn_brings_its_sfcn(fer, table):
     [
         ("a b", "sfcn", "cannot name a dataset"),
         ("../up", "sfcn", "cannot name a dataset"),
-        ("Demo", "sfcn", "demo already names"),
+        ("Demo", "sfcn", "cannot name a dataset"),
+        ("tables", "sfcn", "cannot name a dataset"),
+        ("demo", "sfcn", "demo already names"),
         ("mine", "resnet", "there is no model 'resnet'; choose from"),
     ],
 )
