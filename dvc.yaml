@@ -71,6 +71,7 @@ stages:
         - stages/labels.py
         - fer/recipes/labels.py
         - fer/recipes/levels.py
+        - fer/datasets/labels.py
         - fer/faces
         - data/ingest/${item.dataset}
         - data/align/${item.dataset}
@@ -112,11 +113,13 @@ stages:
       deps:
         - stages/train.py
         - fer/workspace/runs.py
+        - fer/faces
         - fer/features
         - fer/models
         - fer/training
+        - data/ingest/${item.dataset}/dataset.json
         - data/align/${item.dataset}
-        - data/features/${item.dataset}
+        - data/${item.reads}/${item.dataset}
         - data/labels/${item.dataset}/${item.recipe}
         - data/split/${item.dataset}/${item.recipe}
         - data/augment/${item.dataset}/${item.recipe}.parquet
@@ -179,9 +182,11 @@ stages:
       deps:
         - stages/train.py
         - fer/workspace/runs.py
+        - fer/faces
         - fer/features
         - fer/models
         - fer/training
+        - data/ingest
         - data/align
         - data/features
         - data/labels

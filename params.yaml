@@ -11,10 +11,10 @@ sample_sets:
   demo-sfcn: {dataset: demo, recipe: sfcn}
   demo-mlcnn: {dataset: demo, recipe: mlcnn}
 runs:
-  demo-hybrid: {dataset: demo, recipe: hybrid, name: hybrid, model: hybrid, params: hybrid}
-  demo-multirate: {dataset: demo, recipe: multirate, name: multirate, model: multirate, params: model}
-  demo-sfcn: {dataset: demo, recipe: sfcn, name: sfcn, model: sfcn, params: sfcn}
-  demo-mlcnn: {dataset: demo, recipe: mlcnn, name: mlcnn, model: mlcnn, params: mlcnn}
+  demo-hybrid: {dataset: demo, recipe: hybrid, name: hybrid, model: hybrid, params: hybrid, reads: align}
+  demo-multirate: {dataset: demo, recipe: multirate, name: multirate, model: multirate, params: model, reads: features}
+  demo-sfcn: {dataset: demo, recipe: sfcn, name: sfcn, model: sfcn, params: sfcn, reads: align}
+  demo-mlcnn: {dataset: demo, recipe: mlcnn, name: mlcnn, model: mlcnn, params: mlcnn, reads: align}
 followups: {}
 transfers: {}
 

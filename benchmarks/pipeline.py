@@ -62,9 +62,7 @@ def main(clips: int = 1000, model: str = "hybrid_fast") -> None:
 
         frames = pd.read_parquet(work / "data/align/many/clips.parquet")["frames"].sum()
         outputs = megabytes(work / "data")
-        print(
-            f"{frames:,} frames; outputs {outputs:,.0f} MB, {1000 * outputs / frames:.1f} KB a frame"
-        )
+        print(f"{frames:,} frames; {outputs:,.0f} MB, {1000 * outputs / frames:.1f} KB a frame")
         print(f"with .cache and DVC's cache: {megabytes(work):,.0f} MB")
         write_clips(root / "drawn", raw, clips + 10)
         print(

@@ -36,17 +36,17 @@ class Vocabulary:
     """The usual expressions, and whatever a label map declares."""
 
     def __init__(self, label_map: Mapping[str, str]) -> None:
-        renamed = {_key(old): _key(new) for old, new in label_map.items()}
+        renamed = {canonical(old): canonical(new) for old, new in label_map.items()}
         self._names = {name: name for name in (*_SPELLINGS, *renamed.values())} | renamed
 
     def __contains__(self, label: str) -> bool:
-        return _key(label) in self._names
+        return canonical(label) in self._names
 
     def translate(self, origins: Mapping[str, str]) -> dict[str, str]:
         """The class of each label in `origins`, which says where each first occurs."""
         if unknown := [label for label in origins if label not in self]:
             raise FerError(f"{origins[unknown[0]]}: {self._describe(unknown)}")
-        return {label: self._names[_key(label)] for label in origins}
+        return {label: self._names[canonical(label)] for label in origins}
 
     def _describe(self, unknown: list[str]) -> str:
         first = unknown[0]
@@ -60,7 +60,7 @@ class Vocabulary:
         )
 
 
-def _key(label: str) -> str:
+def canonical(label: str) -> str:
     word = plain(label)
     if code := re.fullmatch(r"0*([0-9]+)(\.0+)?", word):  # 1, 01 and 1.0 are one code
         return code[1]

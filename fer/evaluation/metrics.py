@@ -38,10 +38,15 @@ def headline(predictions: pd.DataFrame) -> dict[str, float]:
 
 
 def with_dropped(predictions: pd.DataFrame, dropped_labels: pd.Series) -> dict[str, float]:
-    """Each test clip that preprocessing lost counts as an error."""
-    errors = pd.DataFrame({"label": dropped_labels, "predicted": ""}, dtype="str")
-    strict = headline(pd.concat([predictions[["label", "predicted"]], errors]))
-    return {f"{name}_with_dropped": strict[name] for name in ("uar", "accuracy")}
+    """Each test clip that preprocessing lost counts as errors: as many as a clip gives samples."""
+    classes = sorted({*predictions["label"], *predictions["predicted"], *dropped_labels})
+    clips = len(predictions.drop_duplicates(["fold", "clip"]))
+    derived = predictions["label"][predictions["derived"]].value_counts()
+    lost = dropped_labels.value_counts() * (len(predictions) - derived.sum()) / clips
+    lost = lost.add(derived * len(dropped_labels) / clips, fill_value=0)
+    counts = np.pad(confusion(predictions, classes).astype(float), (0, 1))  # one class for "none"
+    counts[:-1, -1] = lost.reindex(classes, fill_value=0)
+    return {f"{name}_with_dropped": float(scores(counts)[name]) for name in ("uar", "accuracy")}
 
 
 def paper_weighted_accuracy(predictions: pd.DataFrame) -> float:

@@ -75,12 +75,16 @@ class Corpus:
         plan = pd.concat([source.plan[source.plan["fold"] == FINAL] for source in sources])
         same_levels = len({(*part.levels, part.levels_derived) for part in parts}) == 1
         description = f"trained on {', '.join(train_on)}, tested on all of {test_on}"
+        people = samples["subject"]
+        on_both = people[samples["dataset"] != test_on].isin(target.samples["subject"].dropna())
+        description += ", some subject ids on both sides" if on_both.any() else ""
+        apart = bool(people.notna().all() and not on_both.any())
         return cls(
             clips,
             samples if same_levels else samples.assign(level=samples["level"] * pd.NA),
             roles,
             plan,
-            Protocol(name="across_datasets", description=description, people_apart=True),
+            Protocol(name="across_datasets", description=description, people_apart=apart),
             target.levels if same_levels else [],
             target.levels_derived and same_levels,
             any(part.synthetic for part in parts),

@@ -27,7 +27,7 @@ class Task(Settings):
     classes: list[str]
     levels: list[str]
     shape: str  # of its samples: "still", "onset", "arc" or "free"
-    lbp_px: int
+    lbp_px: int | None = None  # for a model that reads the features stage
 
 
 class Schedule(Settings):
@@ -58,6 +58,7 @@ S = TypeVar("S", bound=Settings)
 class Model(nn.Module, Generic[S]):
     settings_type: ClassVar[type[Settings]]
     recipe: ClassVar[str]
+    reads: ClassVar[str] = "align"  # the last stage whose pixels it takes; or "features"
     needs_clips: ClassVar[bool] = False
     neural: ClassVar[bool] = True
     starts_from: ClassVar[str | None] = None  # the model whose same fold `start` is given

@@ -52,15 +52,18 @@ class _Baseline(MultilabelModel[S]):
     components: Tensor
     features: Tensor
     labels: Tensor
+    samples: Tensor  # numbers the sample that each row is from
     seed: Tensor
 
     def __init__(self, settings: S, task: Task) -> None:
         super().__init__(settings, task)
-        for name in "mean", "components", "features", "labels":
+        for name in "mean", "components", "features", "labels", "samples":
             self.register_buffer(name, torch.empty(0))
         self.register_buffer("seed", torch.randint(2**31, ()))
 
-    def learn(self, features: np.ndarray, labels: np.ndarray) -> learners.Scorer:
+    def learn(
+        self, features: np.ndarray, labels: np.ndarray, samples: np.ndarray
+    ) -> learners.Scorer:
         raise NotImplementedError
 
     def solve(self, training: Examples, validation: Examples) -> None:
@@ -73,25 +76,39 @@ class _Baseline(MultilabelModel[S]):
         self.features = torch.cat([self._project(batch) for batch in training.batches()])
         emotion, level = (torch.tensor(training.table[n].to_numpy()) for n in ("emotion", "level"))
         self.labels = self.targets(emotion, level)
+        samples = training.table.groupby(["dataset", "sample"]).ngroup().to_numpy()
+        self.samples = torch.tensor(samples.repeat(self.frame_count)).float()
 
     def predict(self, inputs: Batch) -> Batch:
         queries = self._project(inputs).numpy(force=True).astype(float)
-        scores = self.labels[:1].cpu().repeat(len(queries), 1)
-        scores[:, self._varying] = torch.from_numpy(self._scorer(queries)).float()
-        return self.answer(scores)
+        on_all, on_levelled = self._scorers
+        scores, classes = on_all(queries), len(self.task.classes)
+        if on_levelled:
+            scores[:, classes:] = on_levelled(queries)[:, classes:]
+        return self.answer(torch.from_numpy(scores).float())
 
     def _project(self, inputs: Batch) -> Tensor:
         return (_pixels(inputs) - self.mean) @ self.components
 
     @cached_property
-    def _varying(self) -> Tensor:
-        """A label that no training example has, or all have, cannot be learned."""
-        return (self.labels != self.labels[0]).any(0).cpu()
+    def _scorers(self) -> tuple[learners.Scorer, learners.Scorer | None]:
+        """An unknown level is not the absence of one: levels are learned where they are known."""
+        known = self.labels[:, len(self.task.classes) :].any(1).numpy(force=True)
+        partly = known.any() and not known.all()
+        return self._fit(np.ones_like(known)), self._fit(known) if partly else None
 
-    @cached_property
-    def _scorer(self) -> learners.Scorer:
-        labels = self.labels.cpu()[:, self._varying].numpy().astype(int)
-        return self.learn(self.features.numpy(force=True).astype(float), labels)
+    def _fit(self, rows: np.ndarray) -> learners.Scorer:
+        stored = self.features, self.labels, self.samples
+        features, labels, samples = (t.numpy(force=True)[rows].astype(float) for t in stored)
+        varying = (labels != labels[0]).any(0)  # what all rows agree on cannot be learned
+        learned = self.learn(features, labels[:, varying].astype(int), samples.astype(int))
+
+        def score(queries: np.ndarray) -> np.ndarray:
+            scores = np.tile(labels[0], (len(queries), 1))
+            scores[:, varying] = learned(queries)
+            return scores
+
+        return score
 
 
 def _pixels(inputs: Batch) -> Tensor:
@@ -101,26 +118,35 @@ def _pixels(inputs: Batch) -> Tensor:
 class Rakeld(_Baseline[RakeldSettings]):
     settings_type = RakeldSettings
 
-    def learn(self, features: np.ndarray, labels: np.ndarray) -> learners.Scorer:
+    def learn(
+        self, features: np.ndarray, labels: np.ndarray, samples: np.ndarray
+    ) -> learners.Scorer:
         return learners.rakel_disjoint(features, labels, self.settings.set_size, int(self.seed))
 
 
 class Chain(_Baseline[ChainSettings]):
     settings_type = ChainSettings
 
-    def learn(self, features: np.ndarray, labels: np.ndarray) -> learners.Scorer:
+    def learn(
+        self, features: np.ndarray, labels: np.ndarray, samples: np.ndarray
+    ) -> learners.Scorer:
         return learners.classifier_chain(features, labels, self.settings.trees, int(self.seed))
 
 
 class Mlknn(_Baseline[MlknnSettings]):
     settings_type = MlknnSettings
 
-    def learn(self, features: np.ndarray, labels: np.ndarray) -> learners.Scorer:
-        return learners.mlknn(features, labels, self.settings.neighbours, self.settings.smoothing)
+    def learn(
+        self, features: np.ndarray, labels: np.ndarray, samples: np.ndarray
+    ) -> learners.Scorer:
+        settings = self.settings
+        return learners.mlknn(features, labels, samples, settings.neighbours, settings.smoothing)
 
 
 class Mlaram(_Baseline[MlaramSettings]):
     settings_type = MlaramSettings
 
-    def learn(self, features: np.ndarray, labels: np.ndarray) -> learners.Scorer:
+    def learn(
+        self, features: np.ndarray, labels: np.ndarray, samples: np.ndarray
+    ) -> learners.Scorer:
         return learners.mlaram(features, labels, self.settings.vigilance, self.settings.threshold)

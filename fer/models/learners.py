@@ -35,11 +35,17 @@ def rakel_disjoint(features: np.ndarray, labels: np.ndarray, set_size: int, seed
     return score
 
 
-def mlknn(features: np.ndarray, labels: np.ndarray, neighbours: int, smoothing: float) -> Scorer:
+def mlknn(
+    features: np.ndarray, labels: np.ndarray, samples: np.ndarray, neighbours: int, smoothing: float
+) -> Scorer:
     """Zhang and Zhou, 2007: each label's posterior, given how many neighbours carry it."""
-    neighbours = min(neighbours, len(features) - 1)
+    copies = np.bincount(samples).max()
+    neighbours = max(1, min(neighbours, len(features) - copies))
     search = NearestNeighbors(n_neighbors=neighbours).fit(features)
-    carried = labels[search.kneighbors(return_distance=False)].sum(1)  # itself left out
+    # A row's own sample, with all its frames and variants, is left out of its neighbours.
+    near = search.kneighbors(features, min(neighbours + copies, len(features)), False)
+    others = (samples[near] == samples[:, None]).argsort(1, kind="stable")[:, :neighbours]
+    carried = labels[np.take_along_axis(near, others, 1)].sum(1)
     with_count = carried[:, :, None] == np.arange(neighbours + 1)  # (n, labels, counts)
     joint = []
     for members in labels, 1 - labels:

@@ -85,12 +85,15 @@ class Branch(nn.Module):
 class Multirate(Model[MultirateSettings]):
     settings_type = MultirateSettings
     recipe = "multirate"
+    reads = "features"
     needs_clips = True
 
     def __init__(self, settings: MultirateSettings, task: Task) -> None:
         super().__init__(settings, task)
+        assert task.lbp_px
+        self.size_px = task.lbp_px
         self.branches = nn.ModuleList(
-            Branch(settings, depth, frames, task.lbp_px)
+            Branch(settings, depth, frames, self.size_px)
             for depth, frames in zip(settings.depths, settings.frame_counts, strict=True)
         )
         joined = settings.hidden[-1] * len(settings.depths)
@@ -110,12 +113,12 @@ class Multirate(Model[MultirateSettings]):
         self, track: Track, rng: np.random.Generator | None = None
     ) -> dict[str, np.ndarray]:
         crops = [track.crops[row] for row in self._rows(len(track))]
-        return {"pictures": decode(crops, self.task.lbp_px)}
+        return {"pictures": decode(crops, self.size_px)}
 
     def render(self, prepared: Batch, variants: Tensor) -> Batch:
         # Codes cannot be interpolated, so they are computed after the augmentation.
         border = LBP_BORDER_PX if self.settings.lbp else 0
-        pictures = apply_variants(prepared["pictures"], variants, self.task.lbp_px + border)
+        pictures = apply_variants(prepared["pictures"], variants, self.size_px + border)
         levels = (lbp(pictures) if self.settings.lbp else pictures).float()
         return self._scaled(levels, *moments(levels))
 

@@ -3,23 +3,27 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import PositiveInt
+from pydantic import AfterValidator, PositiveInt
 
+from fer.datasets.labels import canonical
 from fer.recipes.levels import DERIVED_LEVELS, level_frames
 from fer.runtime.errors import FerError
 from fer.runtime.files import read_json, write_json
 from fer.runtime.settings import Settings
 
 NEUTRAL_FRAMES = 3
+_OPENING_SHARE = 1 / 4  # of a clip: a face that is first seen later may be expressive already
+
+Label = Annotated[str, AfterValidator(canonical)]
 
 
 class LabelRules(Settings):
-    drop: list[str]
-    rename: dict[str, str]
+    drop: list[Label]
+    rename: dict[Label, Label]
     first_half: bool
     frontal_only: bool
     min_frames: PositiveInt
@@ -76,7 +80,8 @@ def apply_rules(
     clips = manifest.drop(columns=["data", "problem"])
     clips["given_label"] = clips["label"]
     clips["label"] = clips["label"].replace(rules.rename)
-    derive_neutral = rules.derive_neutral and "neutral" not in set(clips["label"])
+    has_neutral = "neutral" in set(clips["label"][manifest["problem"].isna()])
+    derive_neutral = rules.derive_neutral and not has_neutral
     derive_levels = rules.derive_levels and not levels
     outcomes = aligned.set_index("clip").to_dict("index")
     places = frontal.groupby("clip").indices
@@ -111,11 +116,15 @@ def apply_rules(
             "rows": rows,
             "duration_s": np.ptp(times_s[place][rows]) + outcome["duration_s"] / outcome["frames"],
         }
-        if derive_levels and whole["shape"] == "onset" and clip["label"] != "neutral":
+        opens_neutral = clip["shape"] in {"onset", "arc"} and _sees_opening(
+            rows, frames[place], outcome["frames"]
+        )
+        rises = opens_neutral and whole["shape"] == "onset" and clip["label"] != "neutral"
+        if derive_levels and rises:
             samples.extend(_level_samples(whole, points_of(clip["clip"])[rows]))
         else:
             samples.append(whole)
-        if derive_neutral and clip["shape"] in {"onset", "arc"} and _opens_usably(rows):
+        if derive_neutral and opens_neutral:
             samples.append(_neutral_sample(whole))
 
     clips[["left_out_by", "reason"]] = pd.DataFrame(verdicts, clips.index, dtype="str")
@@ -137,9 +146,10 @@ def _too_few(frontal: np.ndarray, rules: LabelRules) -> str:
     return f"too short: fewer than {rules.min_frames} frames with a face"
 
 
-def _opens_usably(rows: np.ndarray) -> bool:
-    """Later frames may already show the expression, so only the very first ones are neutral."""
-    return len(rows) > NEUTRAL_FRAMES and rows[NEUTRAL_FRAMES - 1] == NEUTRAL_FRAMES - 1
+def _sees_opening(rows: np.ndarray, frames: np.ndarray, frame_count: int) -> bool:
+    """Whether the first usable frames are the clip's first, and so still neutral."""
+    unbroken = len(rows) > NEUTRAL_FRAMES and rows[NEUTRAL_FRAMES - 1] == NEUTRAL_FRAMES - 1
+    return unbroken and frames[0] <= _OPENING_SHARE * frame_count
 
 
 def _neutral_sample(whole: dict[str, Any]) -> dict[str, Any]:

@@ -78,7 +78,7 @@ def make_split(clips: pd.DataFrame, name: ProtocolName, settings: SplitSettings)
     tables = []
     for number, (fold, roles) in enumerate([*drawn.items(), (FINAL, _all_train(clips))]):
         if not (roles == "validation").any():
-            side = groups[roles == "train"]
+            side = groups[(roles == "train") & clips["left_out_by"].isna()]
             count = (
                 share * groups.nunique() if share else settings.validation_share * side.nunique()
             )
@@ -133,14 +133,16 @@ def _draw_tests(
         if len(drawn) < 2:
             raise FerError("the dataset's `fold` column needs two folds or more")
         return drawn, f"the dataset's own {len(drawn)} {kind} folds"
-    if groups.nunique() < settings.folds:
+    # As many as the dataset's own, so that the two protocols train on equally many clips.
+    folds = clips["fold"].nunique() if clips["fold"].nunique() > 1 else settings.folds
+    if groups.nunique() < folds:
         raise TooFewError(
             f"too few {kind}s for the folds: the data has {groups.nunique()} and split.folds is "
-            f"{settings.folds}. Add data, or lower split.folds; it takes at least 3 {kind}s"
+            f"{folds}. Add data, or lower split.folds; it takes at least 3 {kind}s"
         )
     order = _shuffled(groups, clips, [settings.seed])
-    dealt = groups.map({group: place % settings.folds + 1 for place, group in enumerate(order)})
-    return _folds(dealt), f"{settings.folds} {'subject' if by_person else 'random clip'} folds"
+    dealt = groups.map({group: place % folds + 1 for place, group in enumerate(order)})
+    return _folds(dealt), f"{folds} {'subject' if by_person else 'random clip'} folds"
 
 
 def _given(clips: pd.DataFrame, column: str, by_person: bool) -> pd.Series:

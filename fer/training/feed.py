@@ -120,8 +120,10 @@ class Feed:
 
     @cached_property
     def _embedding_folder(self) -> Path:
-        key = type(self.model).__name__, self.model.embedding_key
-        return cache_folder("embeddings", key, code_digest("faces", "features", "models"))
+        kind = type(self.model)
+        package = "/".join(kind.__module__.split(".")[1:-1])
+        code = code_digest("faces", "features", "models/pretrained.py", package)
+        return cache_folder("embeddings", kind.__name__, self.model.embedding_key, code)
 
 
 def _size(arrays: Arrays) -> int:

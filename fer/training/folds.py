@@ -44,6 +44,8 @@ class Training:
             jobs = [(fold, work) for fold in folds]
             done = run_jobs(self._train_fold, jobs, "folds", workers=len(devices()))
             yield from zip(folds, done, strict=True)
+            for torn in work.rglob(".*"):  # what a killed process was writing
+                torn.unlink()
             shutil.rmtree(out, ignore_errors=True)
             out.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(work, out)
@@ -60,7 +62,7 @@ class Training:
         fold, work = job
         history = storage.fold_folder(work, fold) / HISTORY
         if not history.exists():
-            checkpoint = work / f"checkpoint-{fold}.safetensors"
+            checkpoint = work / f".checkpoint-{fold}.safetensors"
             try:
                 with claim_device() as device:
                     write_json(history, self._fit(fold, work, checkpoint, device))

@@ -55,6 +55,7 @@ def add_dataset(
 
 def register_run(document: Any, run: dict[str, Any]) -> None:
     dataset, recipe = run["dataset"], run["recipe"]
+    run = run | {"reads": model_type(run["model"]).reads}
     entries = [
         ("sample_sets", f"{dataset}-{recipe}", {"dataset": dataset, "recipe": recipe}),
         ("followups" if "parent" in run else "runs", f"{dataset}-{run['name']}", run),

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Container
 from typing import Any
 
+from fer.models.base import Schedule
 from fer.models.registry import MODELS, model_type
 from fer.runtime.errors import FerError
 from fer.runtime.settings import Settings
@@ -47,6 +48,9 @@ def _settings(params: Params, model: str, section: str, parent_section: str | No
     for name in filter(None, (parent_section, section)):
         if not isinstance(params.model_sections.get(name), dict):
             raise FerError(f"params.yaml: {name} must be a section with {model}'s settings")
+        fixed = values.keys() - Schedule.model_fields.keys()
+        if changed := fixed & params.model_sections[name].keys():
+            raise FerError(f"params.yaml: {name}.{min(changed)} must be left to {parent_section}")
         values |= params.model_sections[name]
     return model_type(model).settings_type.parse(values, section)
 
@@ -66,7 +70,9 @@ def _check_run(params: Params, run: Run, where: str) -> None:
     sample_sets = {f"{s.dataset} with {s.recipe}" for s in params.sample_sets.values()}
     for dataset in run.dataset, *sources:
         _require(f"{dataset} with {run.recipe}", sample_sets, "sample_sets", where)
-    needed = model_type(run.model).starts_from
+    needed, reads = model_type(run.model).starts_from, model_type(run.model).reads
+    if type(run) is Run and run.reads != reads:
+        raise FerError(f"params.yaml: {where}: {run.model} needs `reads: {reads}`")
     parent = params.find_run(run.dataset, run.parent) if isinstance(run, Followup) else None
     if isinstance(run, Followup) != bool(needed):
         raise FerError(f"params.yaml: {where} belongs under {'followups' if needed else 'runs'}")

@@ -1,7 +1,7 @@
 """params.yaml, typed."""
 
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, NonNegativeInt, StringConstraints
 from ruamel.yaml import YAML, YAMLError
@@ -33,6 +33,7 @@ class Run(SampleSet):
     name: Name
     model: str
     params: Name  # the section that holds the model's settings
+    reads: Literal["align", "features"] = "align"  # so that DVC watches what the model takes
 
 
 class Followup(Run):

@@ -1,8 +1,11 @@
 """From a run's entry in params.yaml to what it trains on."""
 
+import pandas as pd
+
 from fer.features.corpus import Corpus
 from fer.models.base import Task
 from fer.models.card import Card, Preprocessing
+from fer.models.registry import model_type
 from fer.runtime import layout
 from fer.training.folds import Training
 from fer.workspace.check import model_settings
@@ -19,23 +22,21 @@ def training_of(params: Params, run: Run) -> Training:
     corpus, rules = corpus_of(run), params.labels[run.recipe]
     sources = run.train_on if isinstance(run, Transfer) else [run.dataset]
     clips, samples = (t[t["dataset"].isin(sources)] for t in (corpus.clips, corpus.samples))
-    shapes = clips["shape"][clips["left_out_by"].isna()].unique()
-    clip_shape = shapes[0] if len(shapes) == 1 else "free"
     card = Card(
         model=run.model,
         settings=model_settings(params, run).model_dump(),
         task=Task(
             classes=corpus.classes,
             levels=corpus.levels,
-            shape=rules.shape_after(clip_shape),
-            lbp_px=params.features.size_px,
+            shape=_common_shape(samples),
+            lbp_px=params.features.size_px if model_type(run.model).reads == "features" else None,
         ),
         preprocessing=Preprocessing(
             align=params.align,
             frontal=params.frontal,
             labels=rules,
             cropped=corpus.cropped,
-            clip_shape=clip_shape,
+            clip_shape=_common_shape(clips[clips["left_out_by"].isna()]),
             window_s=samples["duration_s"][~samples["derived"]].median(),
         ),
         trained_on=sources,
@@ -43,3 +44,8 @@ def training_of(params: Params, run: Run) -> Training:
     )
     parent = layout.model(run.dataset, run.parent) if isinstance(run, Followup) else None
     return Training(card, corpus, params.train.seed, parent)
+
+
+def _common_shape(table: pd.DataFrame) -> str:
+    first, *others = table["shape"].unique()
+    return "free" if others else first

@@ -27,8 +27,15 @@ def test_a_class_that_never_occurs_is_not_averaged_in():
 
 
 def test_dropped_clips_count_as_errors_also_in_a_class_that_lost_them_all():
-    strict = metrics.with_dropped(table("ab", "ab"), pd.Series(["a", "c"]))
+    right = table("ab", "ab", fold="1", clip=["x", "y"], derived=False)
+    strict = metrics.with_dropped(right, pd.Series(["a", "c"]))
     assert strict == {"uar_with_dropped": (0.5 + 1 + 0) / 3, "accuracy_with_dropped": 0.5}
+
+
+def test_a_dropped_clip_weighs_as_much_as_a_used_one_with_all_its_samples():
+    right = table("aaan", "aaan", fold="1", clip="x", derived=[False, False, False, True])
+    strict = metrics.with_dropped(right, pd.Series(["a"]))
+    assert strict == {"uar_with_dropped": 0.5, "accuracy_with_dropped": 0.5}
 
 
 def test_the_papers_weighting_makes_derived_neutrals_an_eighth():

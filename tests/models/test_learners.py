@@ -7,11 +7,19 @@ from fer.models import learners
 def test_mlknn_on_a_worked_example():
     features = np.array([[0.0], [1.0], [10.0], [11.0], [12.5]])
     labels = np.array([[1], [1], [0], [0], [0]])
-    score = learners.mlknn(features, labels, neighbours=1, smoothing=1)
+    score = learners.mlknn(features, labels, np.arange(5), neighbours=1, smoothing=1)
     # Priors 3/7 and 4/7. A labelled neighbour: (1 + 2) / 4 with the label, (1 + 0) / 5 without.
     near, far = 3 / 7 * 3 / 4, 3 / 7 * 1 / 4
     expected = [near / (near + 4 / 7 * 1 / 5), far / (far + 4 / 7 * 4 / 5)]
     assert score(np.array([[0.2], [12.0]]))[:, 0] == pytest.approx(expected)
+
+
+def test_mlknn_learns_nothing_from_a_samples_own_copies():
+    rng = np.random.default_rng(0)
+    features, labels = rng.normal(size=(300, 8)), np.eye(6, dtype=int)[rng.integers(6, size=300)]
+    samples = np.arange(300).repeat(4)
+    score = learners.mlknn(features[samples], labels[samples], samples, 4, 1)
+    assert score(rng.normal(size=(200, 8))).max() < 0.35
 
 
 def test_mlaram_grows_a_prototype_only_within_its_vigilance():

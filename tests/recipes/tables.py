@@ -19,13 +19,26 @@ def manifest(labels, **columns):
     return pd.DataFrame(defaults | columns)
 
 
-def labelled(clips, recipe="multirate", frontal=None, problems=None, levels=(), points=None):
+def labelled(
+    clips,
+    recipe="multirate",
+    frontal=None,
+    problems=None,
+    levels=(),
+    points=None,
+    faceless_frames=0,
+):
     """Each clip has 12 frontal frames, unless `frontal` gives its flags."""
     flags = {clip: np.array((frontal or {}).get(clip, [True] * 12)) for clip in clips["clip"]}
     aligned = pd.DataFrame({"clip": list(flags), "frames": [len(f) for f in flags.values()]})
+    aligned["frames"] += faceless_frames
     aligned["duration_s"] = aligned["frames"] / 25
     aligned["problem"] = aligned["clip"].map(problems or {})
-    rows = [(c, n, n / 25, flag) for c, own in flags.items() for n, flag in enumerate(own)]
+    rows = [
+        (c, n, n / 25, flag)
+        for c, own in flags.items()
+        for n, flag in enumerate(own, faceless_frames)
+    ]
     frames = pd.DataFrame(rows, columns=["clip", "frame", "time_s", "frontal"])
     rules = PARAMS.labels[recipe]
     return apply_rules(clips, list(levels), aligned, frames, lambda _: points, rules)

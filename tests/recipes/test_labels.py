@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
+from fer.recipes.labels import LabelRules
 from fer.runtime.errors import FerError
-from tests.recipes.tables import labelled, manifest
+from tests.recipes.tables import PARAMS, labelled, manifest
 
 
 def rows_of(labels):
@@ -36,6 +37,22 @@ def test_no_neutral_is_derived_from_a_clip_that_may_open_mid_expression():
     assert rows_of(labelled(manifest(["anger"]), frontal=opens_turned)) == {
         "clip0": list(range(3, 12))
     }
+
+
+def test_a_face_that_is_first_seen_late_gives_no_neutral_and_no_levels():
+    for recipe in "multirate", "mlcnn":
+        labels = labelled(manifest(["anger"]), recipe, faceless_frames=30)
+        assert (list(rows_of(labels)), labels.levels) == (["clip0"], [])
+
+
+def test_a_neutral_row_that_cannot_be_used_does_not_stop_derived_ones():
+    clips = manifest(["anger", "neutral"], problem=[None, "a Git LFS stub"])
+    assert labelled(clips).samples["label"].tolist() == ["anger", "neutral"]
+
+
+def test_rules_take_any_spelling_of_a_label():
+    rules = LabelRules.parse(PARAMS.labels["sfcn"].model_dump() | {"drop": ["Happy"]})
+    assert rules.drop == ["happiness"]
 
 
 def test_an_arc_gives_its_first_half_as_an_onset():

@@ -26,10 +26,19 @@ def test_no_person_has_two_roles_and_every_clip_is_tested_once(protocol, seed):
         assert set(own["role"]) == {"train", "validation"} | (set() if fold == FINAL else {"test"})
 
 
-def test_a_person_has_the_same_role_in_every_recipe():
+def test_a_person_has_the_same_fold_in_every_recipe():
     clips = manifest(LABELS)
     clips.loc[clips["subject"] == "s3", "label"] = "contempt"  # one recipe loses this person
-    assert split(clips, recipe="multirate")[0].equals(split(clips, recipe="sfcn")[0])
+    first, second = (split(clips, recipe=recipe)[0] for recipe in ("multirate", "sfcn"))
+    assert first.query("role == 'test'").equals(second.query("role == 'test'"))
+
+
+@pytest.mark.parametrize("lost", range(12))
+def test_a_person_without_a_usable_clip_never_validates(lost):
+    clips = manifest(LABELS)
+    clips.loc[clips["subject"] == f"s{lost}", "label"] = "contempt"
+    roles, _ = split(clips, recipe="multirate")
+    assert f"s{lost}" not in set(roles["subject"][roles["role"] == "validation"])
 
 
 def test_the_tables_own_folds_are_honoured():
@@ -38,6 +47,7 @@ def test_the_tables_own_folds_are_honoured():
     roles, protocol = split(clips)
     assert set(roles.query("fold == '2' and role == 'test'")["subject"]) == {"s0", "s1"}
     assert protocol.description == "the dataset's own 2 subject folds"
+    assert split(clips, "random_clips")[1].description == "2 random clip folds"
 
 
 def test_the_tables_own_validation_side_is_honoured():

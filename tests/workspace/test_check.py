@@ -25,6 +25,8 @@ from tests.workspaces import set_params
         ),
         ({"runs.demo-multirate.name": "../up"}, "runs.demo-multirate.name: "),
         ({"runs.demo-multirate.name": "mlcnn"}, "two runs are called demo/mlcnn"),
+        ({"dfscn.hidden": [8]}, "dfscn.hidden must be left to sfcn"),
+        ({"runs.demo-multirate.reads": "align"}, "multirate needs `reads: features`"),
         ({"runs.demo-sfcn.model": "dfscn"}, "run demo-sfcn belongs under followups"),
     ],
 )

@@ -22,4 +22,5 @@ def principal_axes(blocks: list[Tensor]) -> Tensor:
         scales.append(torch.where(deviation > _ROUNDING, scale, 0) / block.shape[1] ** 0.5)
     scale = torch.cat(scales)
     scaled = torch.cat(blocks, 1) * scale
-    return scale[:, None] * torch.pca_lowrank(scaled, min(_COMPONENTS, *scaled.shape))[2]
+    axes = torch.pca_lowrank(scaled.cpu(), min(_COMPONENTS, *scaled.shape))[2]
+    return scale[:, None] * axes.to(scale.device)
