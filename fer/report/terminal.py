@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table as Grid
 
 from fer.report.overview import scores_table
@@ -34,7 +34,8 @@ def print_table(table: Table) -> None:
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for column in table.columns:
         is_numeric = column in table.numeric_columns
-        grid.add_column(column, justify="right" if is_numeric else "left", overflow="fold")
+        justify: JustifyMethod = "right" if is_numeric else "left"
+        grid.add_column(column, justify=justify, overflow="fold", no_wrap=is_numeric)
     for texts in table.texts:
         grid.add_row(*texts)
     console = _console()

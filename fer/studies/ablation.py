@@ -46,7 +46,7 @@ def choose_run(params: Params, study: Study, dataset: str | None) -> str:
     model = study.models[0]
     raise FerError(
         f"this study needs a {model} run, and {dataset or 'this workspace'} has none: "
-        f"repeat the dataset's `fer add` with `--models {model}`"
+        f"`fer add {dataset or 'DATASET'} --models {model}` adds one"
     )
 
 

@@ -61,7 +61,7 @@ def save_solved(folder, name, track):
     model, card = untrained(name)
     starts = np.arange(len(track) - 6)
     pieces = [track.take(range(start, start + 6)) for start in starts]
-    people = {"dataset": "drawn", "clip": starts, "subject": starts % 2}
+    people = {"dataset": "drawn", "sample": starts, "clip": starts, "subject": starts % 2}
     table = pd.DataFrame(people | {"emotion": starts % len(CLASSES), "level": -1})
     examples = SimpleNamespace(table=table, batches=lambda: [embedded(model, pieces)])
     model.eval().solve(examples, examples)

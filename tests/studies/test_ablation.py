@@ -30,6 +30,7 @@ def fingerprint():
 @pytest.mark.parametrize("preset", ["quick", "paper"])
 def test_dvc_turns_every_arm_into_sound_params_of_its_own(preset):
     set_run("vggmlcnn")
+    set_run("dfscn")
     with edited_params() as document:
         apply_preset(document, preset)
     original = layout.PARAMS.read_text()
@@ -78,13 +79,14 @@ def test_an_arm_is_redone_only_after_a_change_that_reaches_it():
     ("name", "trials", "message"),
     [
         ("lpb", 1, "there is no study called 'lpb'"),
-        ("vgg-start", 1, "`--models vggmlcnn`"),
+        ("vgg-start", 1, "`fer add demo --models vggmlcnn`"),
         ("island-loss", 1, "already leaves out"),
         ("fusion-weight", 1, "no results yet: run `dvc repro`"),
         ("fusion-weight", 2, "has no trials"),
     ],
 )
 def test_a_study_that_cannot_run_says_why(name, trials, message):
+    set_run("dfscn")
     set_params({"mlcnn.island_weight": 0.0})
     with pytest.raises(FerError, match=message):
         run_study(name, "demo", trials)

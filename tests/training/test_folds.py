@@ -53,6 +53,7 @@ def test_an_interrupted_run_redoes_no_epoch_and_ends_with_the_same_weights(demo,
     with pytest.raises(KeyboardInterrupt):
         dict(run.run(demo / "resumed"))
     assert not (demo / "resumed").exists()
+    next(demo.glob(".cache/train/*/folds/1")).joinpath(".torn.safetensors").write_bytes(b"half")
     dict(run.run(demo / "resumed"))
     assert len(epochs) == 3 * 3 + 1
     assert weights(demo / "resumed") == weights(demo / "unbroken")
@@ -90,6 +91,25 @@ def test_a_loss_that_turns_nan_stops_the_run(demo):
         dict(training(set_run("sfcn", learning_rate=1e30)).run(demo / "run"))
 
 
+def test_a_device_out_of_memory_says_what_to_change(demo, monkeypatch):
+    def exhausted(*_):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr(loop, "train_epoch", exhausted)
+    with pytest.raises(FerError, match="lower the model's batch_size"):
+        dict(training(set_run("sfcn")).run(demo / "run"))
+
+
+def test_folds_on_two_devices_at_once_give_the_same_weights(demo, monkeypatch):
+    run, threads = training(set_run("sfcn", epochs=1)), torch.get_num_threads()
+    torch.set_num_threads(1)  # as in the workers
+    dict(run.run(demo / "one"))
+    torch.set_num_threads(threads)
+    monkeypatch.setenv("FER_DEVICE", "cpu,cpu")
+    dict(run.run(demo / "two"))
+    assert weights(demo / "two") == weights(demo / "one")
+
+
 @pytest.mark.parametrize("model", ["mlcnn", "chain"])
 def test_a_class_missing_from_a_fold_is_recorded(demo, model):
     run = training(set_run(model, **({"epochs": 1} if model == "mlcnn" else {})))
@@ -111,9 +131,8 @@ def test_a_run_across_datasets_uses_shared_classes_and_no_copy_of_a_test_file(de
     table = pd.read_csv("data/raw/demo/labels.csv", dtype=str)
     tested = table["subject"].isin(["p04", "p05", "p06"])
     copied = table["path"] == "clips/p04_anger.mp4"
-    table.loc[copied, "subject"] = "p01"
     parts = {
-        "source": table[~tested | copied],
+        "source": pd.concat([table[~tested], table[copied].assign(subject="p01")]),
         "target": table[tested & (table["label"] != "fear")],
     }
     for name, part in parts.items():
@@ -131,6 +150,9 @@ def test_a_run_across_datasets_uses_shared_classes_and_no_copy_of_a_test_file(de
     seen = pd.concat([corpus.training_examples("final"), corpus.side("final", "validation")])
     assert set(seen["subject"]) == {"p01", "p02", "p03"}
     assert "fear" not in corpus.classes
+    assert not seen["clip"].str.contains("p04").any()
+    assert corpus.protocol.people_apart
+    assert not Corpus.across(["demo"], "target", "sfcn").protocol.people_apart
     metrics = read_json(layout.REPORTS / "target/across/metrics.json")
     assert metrics["samples"] == 3 * 6
     assert metrics["protocol"] == "trained on source, tested on all of target"
