@@ -45,6 +45,9 @@ class Shards:
         self._places = dict(zip(self.clips, enumerate(index["shard"]), strict=True))
         self._open = lru_cache(maxsize=200)(zipfile.ZipFile)  # under macOS's 256 open files
 
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return type(self), (self.folder,)  # another process opens the files for itself
+
     def read(self, clip: str, key: str) -> np.ndarray:
         row, name = self._places[clip]
         try:
