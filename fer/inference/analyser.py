@@ -17,8 +17,7 @@ from fer.inference.sources import Source
 from fer.inference.tables import table_writer
 from fer.media.frame import MediaError
 from fer.models import storage
-from fer.models.base import Batch, collate
-from fer.recipes.augment import Variant
+from fer.models.base import Batch
 from fer.runtime.device import pick_device
 from fer.runtime.errors import FerError
 from fer.runtime.progress import progress
@@ -49,14 +48,9 @@ class Analyser:
             for window in sampler.windows(sampler.moments(source)):
                 for sample in sampler.samples(window):
                     if sample.is_largest and sample.status == Status.OK:
-                        yield self.render(sampler.prepared(sample))
+                        yield self.model.render_plain(sampler.prepared(sample))
         except MediaError as error:
             raise FerError(f"{source.name}: {error}") from error
-
-    @torch.no_grad()
-    def render(self, prepared: list[Arrays]) -> Batch:
-        plain = torch.zeros(len(prepared), len(Variant._fields))
-        return self.model.render(collate(prepared, self.model.device), plain)
 
     @torch.no_grad()
     def baseline(self, footage: Sequence[Source], options: Options) -> Arrays:
@@ -106,7 +100,7 @@ class Analyser:
         model, task = self.model, self.card.task
         if baseline:
             own = {n: torch.tensor(array, device=model.device) for n, array in baseline.items()}
-            outputs = model.predict_calibrated(model.embed(self.render(prepared)), own)
+            outputs = model.predict_calibrated(model.embed(model.render_plain(prepared)), own)
         else:
             outputs = model.infer(prepared)
         row = _choice("label", "p_", task.classes, outputs["emotion"])

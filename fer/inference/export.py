@@ -101,7 +101,7 @@ def _example(analyser: Analyser, batch_size: int) -> Batch:
         )
         sightings = [moment.sightings[0] for moment in follow_faces(frames, align, cropped=True)]
         prepared.append(analyser.model.prepare(as_track(sightings)))
-    return {name: x.contiguous() for name, x in analyser.render(prepared).items()}
+    return {name: x.contiguous() for name, x in analyser.model.render_plain(prepared).items()}
 
 
 def _metadata(card: Card) -> dict[str, str]:

@@ -127,11 +127,14 @@ class Model(nn.Module, Generic[S]):
         """`predict` for one person, given the embedded inputs of their unlabelled footage."""
         raise NotImplementedError
 
-    def infer(self, samples: list[dict[str, np.ndarray]]) -> Batch:
-        """Prepared samples, unaugmented, all the way to their prediction."""
+    def render_plain(self, samples: list[dict[str, np.ndarray]]) -> Batch:
+        """Prepared samples, unaugmented."""
         plain = torch.zeros(len(samples), len(Variant._fields))
+        return self.render(collate(samples, self.device), plain)
+
+    def infer(self, samples: list[dict[str, np.ndarray]]) -> Batch:
         with torch.inference_mode():
-            return self.predict(self.embed(self.render(collate(samples, self.device), plain)))
+            return self.predict(self.embed(self.render_plain(samples)))
 
     def load_weights(self, weights: Batch) -> None:
         for name, buffer in self.named_buffers():

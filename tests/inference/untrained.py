@@ -8,7 +8,6 @@ import torch
 from ruamel.yaml import YAML
 
 from fer.models import storage
-from fer.models.base import collate
 from fer.models.card import Card
 from fer.models.registry import model_type
 from tests.conftest import REPOSITORY
@@ -52,8 +51,7 @@ def save_untrained(folder, name, **facts):
 
 
 def embedded(model, tracks):
-    prepared = collate([model.prepare(track) for track in tracks], model.device)
-    return model.embed(model.render(prepared, torch.zeros(len(tracks), 3)))
+    return model.embed(model.render_plain([model.prepare(track) for track in tracks]))
 
 
 def save_solved(folder, name, track):
