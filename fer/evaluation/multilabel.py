@@ -7,6 +7,11 @@ import pandas as pd
 from sklearn import metrics
 
 
+def label_names(classes: list[str], levels: list[str]) -> list[str]:
+    """In the order of a multilabel model's scores."""
+    return [*classes, *(f"level {name}" for name in levels)]
+
+
 def level_scores(predictions: pd.DataFrame, levels: list[str]) -> dict[str, Any]:
     """Over the samples that have a level; empty if none has."""
     known = predictions.dropna(subset="level")
@@ -33,7 +38,7 @@ def multilabel_scores(
     known = predictions.dropna(subset="level") if levels else predictions
     if known.empty:
         return {}
-    names = [*classes, *(f"level {name}" for name in levels)]
+    names = label_names(classes, levels)
     scores = known[[f"score_{name}" for name in names]].to_numpy()
     is_level = known["level"].fillna(-1).to_numpy(int)[:, None] == np.arange(len(levels))
     actual = np.hstack([known["label"].to_numpy()[:, None] == np.array(classes), is_level])

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from fer.evaluation.multilabel import label_names
 from fer.features.corpus import Corpus
 from fer.models import storage
 from fer.models.base import Model
@@ -42,6 +43,6 @@ def _table(
     if "level" in outputs:
         columns["predicted_level"] = outputs["level"].argmax(1)
     if "labels" in outputs:
-        names = [*task.classes, *(f"level {name}" for name in task.levels)]
+        names = label_names(task.classes, task.levels)
         columns |= {f"score_{n}": s for n, s in zip(names, outputs["labels"].T, strict=True)}
     return samples.filter(regex=_KEPT).assign(**columns)

@@ -84,5 +84,4 @@ class Sampler:
             return usable, Status.TOO_SHORT
         if len(usable) >= rules.min_frames:
             return usable, Status.OK
-        turned = rules.frontal_only and frontal.sum() < rules.min_frames <= len(track)
-        return usable, Status.TURNED_AWAY if turned else Status.TOO_SHORT
+        return usable, Status.TURNED_AWAY if rules.is_turned_away(frontal) else Status.TOO_SHORT

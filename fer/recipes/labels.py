@@ -42,6 +42,10 @@ class LabelRules(Settings):
             usable &= frames < frame_count / 2
         return np.flatnonzero(usable)
 
+    def is_turned_away(self, frontal: np.ndarray) -> bool:
+        """Whether a track is long enough, and has too few frontal frames."""
+        return bool(self.frontal_only and frontal.sum() < self.min_frames <= len(frontal))
+
 
 @dataclass(frozen=True)
 class Labels:
@@ -141,7 +145,7 @@ def _reasons(clips: pd.DataFrame) -> list[str]:
 
 
 def _too_few(frontal: np.ndarray, rules: LabelRules) -> str:
-    if rules.frontal_only and frontal.sum() < rules.min_frames <= len(frontal):
+    if rules.is_turned_away(frontal):
         return f"turned away: fewer than {rules.min_frames} frontal frames"
     return f"too short: fewer than {rules.min_frames} frames with a face"
 
