@@ -39,7 +39,7 @@ def write_shards(folder: Path, clips: Iterable[tuple[str, Arrays]], compress: bo
 
 class Shards:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
+        self.folder = folder.absolute()  # a worker may be in another folder when it gets this
         index = pd.read_parquet(folder / "index.parquet")
         self.clips: list[str] = index["clip"].tolist()
         self._places = dict(zip(self.clips, enumerate(index["shard"]), strict=True))
