@@ -35,9 +35,16 @@ stages:
     foreach: ${datasets}
     do:
       cmd: python -m stages.align ${key}
-      deps: [stages/align.py, fer/media, fer/faces, fer/runtime/shards.py, "data/ingest/${key}"]
+      deps:
+        - stages/align.py
+        - fer/media
+        - fer/faces
+        - fer/runtime/npz.py
+        - fer/runtime/shards.py
+        - data/ingest/${key}
       params: [align]
-      outs: ["data/align/${key}"]
+      outs:
+        - data/align/${key}: {persist: true}  # the stage replaces only the shards that change
 
   frontal:
     foreach: ${datasets}
@@ -56,10 +63,12 @@ stages:
         - fer/features/lbp.py
         - fer/features/lbp_cache.py
         - fer/features/pictures.py
+        - fer/runtime/npz.py
         - fer/runtime/shards.py
         - data/align/${key}
       params: [features]
-      outs: ["data/features/${key}"]
+      outs:
+        - data/features/${key}: {persist: true}
 
   # Once per dataset and recipe
 

@@ -14,7 +14,8 @@ import pandas as pd
 import typer
 
 from benchmarks.commands import measure
-from fer.demo.generate import DemoSettings, generate
+from fer.demo.generate import generate
+from fer.demo.settings import DemoSettings
 from fer.workspace.tools import PER_DATASET, PER_RECIPE
 
 CLIPS_PER_SUBJECT = 80

@@ -1,7 +1,5 @@
 """Applies a recipe's label rules: samples, and a reason for every clip left out."""
 
-from functools import partial
-
 import pandas as pd
 
 from fer.datasets.manifest import Manifest
@@ -15,12 +13,13 @@ from stages import run_stage
 def main(params: Params, dataset: str, recipe: str) -> None:
     manifest = Manifest.load(layout.data("ingest", dataset))
     aligned = layout.data("align", dataset)
+    tracks = Shards(aligned)
     labels = apply_rules(
         manifest.clips,
         manifest.facts.levels,
         pd.read_parquet(aligned / "clips.parquet"),
         pd.read_parquet(layout.data("frontal", f"{dataset}.parquet")),
-        partial(Shards(aligned).read, key="points"),
+        lambda clip: tracks[clip].read("points"),
         params.labels[recipe],
     )
     labels.save(layout.data("labels", dataset, recipe))

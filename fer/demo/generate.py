@@ -7,22 +7,16 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from pydantic import Field
 
 from fer.demo.actions import EXPRESSIONS
 from fer.demo.person import Person
+from fer.demo.settings import DemoSettings
 from fer.demo.take import Take
 from fer.media.writer import VideoWriter
 from fer.runtime.files import atomic
 from fer.runtime.parallel import run_jobs
-from fer.runtime.settings import Settings
 
 FRAMES_PER_S = 15
-
-
-class DemoSettings(Settings):
-    people: int = Field(20, ge=1)
-    seed: int = Field(0, ge=0)
 
 
 @dataclass(frozen=True)

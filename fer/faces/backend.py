@@ -11,7 +11,6 @@ from fer.faces.square import Square
 @dataclass(frozen=True)
 class Landmarks:
     points: np.ndarray  # (68, 2) float32, in iBUG order
-    mesh: np.ndarray  # (468, 3) float32, depth in pixels; (0, 3) from a backend without a mesh
     square: Square  # tight around the face: where to look in the next frame
     confidence: float  # on the backend's own scale; at 0 or below, the points are only a guess
 

@@ -1,8 +1,6 @@
 """The aligned picture of a face that every model sees."""
 
-from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 import cv2
 import numpy as np
@@ -38,7 +36,7 @@ def crop_face(rgb: np.ndarray, points: np.ndarray, method: Method) -> bytes:
 
 
 class LazyCrop:
-    """Holds on to its frame until it is first called. Most models read few of a clip's crops."""
+    """Holds on to its frame until it is first called."""
 
     def __init__(self, rgb: np.ndarray, points: np.ndarray, method: Method) -> None:
         self._crop: bytes | partial[bytes] = partial(crop_face, rgb, points, method)
@@ -47,14 +45,3 @@ class LazyCrop:
         if not isinstance(self._crop, bytes):
             self._crop = self._crop()
         return self._crop
-
-
-class LazyCrops(Sequence[bytes]):
-    def __init__(self, crops: list[LazyCrop]) -> None:
-        self._crops = crops
-
-    def __len__(self) -> int:
-        return len(self._crops)
-
-    def __getitem__(self, row: Any) -> Any:
-        return LazyCrops(self._crops[row]) if isinstance(row, slice) else self._crops[row]()

@@ -1,18 +1,19 @@
 """Aligning a whole dataset: in parallel, and never the same clip twice."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from fer.faces.backends import load_backend
-from fer.faces.jobs import AlignJob, CachedAligner, Outcome
+from fer.faces.jobs import COUNTS, AlignJob, CachedAligner, Outcome
 from fer.faces.settings import AlignSettings
 from fer.runtime.cache import cache_folder, code_digest
 from fer.runtime.errors import FerError
+from fer.runtime.files import atomic
 from fer.runtime.parallel import run_jobs
-from fer.runtime.shards import Arrays, write_shards
+from fer.runtime.shards import ShardWriter
 
 _CAUSES_SHOWN = 10
 _COLUMNS = {"clip": "str", "frames": int, "faces": int, "duration_s": float, "problem": "str"}
@@ -26,21 +27,25 @@ def align_clips(
     sideways: bool = False,
 ) -> None:
     """Writes into `out` the tracks as shards, and `clips.parquet` with a row for every job."""
-    load_backend(settings.backend)  # any download happens once, and not in every worker
     key = (settings.model_dump(), cropped, sideways, code_digest("media", "faces"))
     aligner = CachedAligner(cache_folder("align", *key), settings, cropped, sideways)
-    outcomes = []
-
-    def tracks() -> Iterator[tuple[str, Arrays]]:
-        for job, outcome in zip(jobs, run_jobs(aligner, jobs, "aligning faces"), strict=True):
-            outcomes.append(outcome)
-            if outcome.faces:
-                yield job.id, aligner.load(job).track.to_arrays()
-
-    write_shards(out, tracks())
+    shards = ShardWriter(out)
+    entries = {job.id: aligner.entry(job) for job in jobs}
+    found = {
+        clip: Outcome.from_counts(shards.held[entry.key].read(COUNTS))
+        for clip, entry in entries.items()
+        if entry.key in shards.held
+    }
+    if new := [job for job in jobs if job.id not in found]:
+        load_backend(settings.backend)  # any download happens once, and not in every worker
+        found.update(zip([j.id for j in new], run_jobs(aligner, new, "aligning"), strict=True))
+    outcomes = [found[job.id] for job in jobs]
     _refuse_if_most_failed(jobs, outcomes)
+
+    shards.write({clip: entry for clip, entry in entries.items() if found[clip].faces}, "storing")
     rows = [{"clip": job.id, **vars(one)} for job, one in zip(jobs, outcomes, strict=True)]
-    pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS).to_parquet(out / "clips.parquet")
+    with atomic(out / "clips.parquet") as scratch:
+        pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS).to_parquet(scratch)
 
 
 def _refuse_if_most_failed(jobs: Sequence[AlignJob], outcomes: Sequence[Outcome]) -> None:

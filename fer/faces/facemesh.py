@@ -12,8 +12,8 @@ from ai_edge_litert.interpreter import Interpreter
 
 from fer.faces import weights
 from fer.faces.backend import Landmarks
-from fer.faces.layout import LEFT_EYE_OUTER, RIGHT_EYE_OUTER, ibug_points
-from fer.faces.square import Square, as_complex
+from fer.faces.layout import LEFT_EYE_OUTER, POINTS_IN_MESH, RIGHT_EYE_OUTER
+from fer.faces.square import Square, as_complex, as_xy
 
 _INPUT_PX = 192  # of both networks
 _CELLS = np.arange(2, _INPUT_PX, 4)
@@ -54,13 +54,11 @@ class FaceMesh:
     def landmarks(self, rgb: np.ndarray, square: Square) -> Landmarks:
         context = square.scaled(_MESH_CONTEXT)
         coordinates, presence_logit = self._mesh(context.cut(rgb, _INPUT_PX))
-        mesh = coordinates.reshape(-1, 3)
-        places = context.to_picture(as_complex(mesh) - _PIXEL_CENTRE, _INPUT_PX)
-        mesh[:, 0], mesh[:, 1] = places.real, places.imag
-        mesh[:, 2] *= context.side / _INPUT_PX
-        points = ibug_points(mesh)
+        in_cut = as_complex(coordinates.reshape(-1, 3)) - _PIXEL_CENTRE
+        places = context.to_picture(in_cut, _INPUT_PX)
+        points = as_xy(places[POINTS_IN_MESH])
         eye_line = complex(*(points[RIGHT_EYE_OUTER] - points[LEFT_EYE_OUTER]))
-        return Landmarks(points, mesh, Square.around(places, eye_line), float(presence_logit[0]))
+        return Landmarks(points, Square.around(places, eye_line), float(presence_logit[0]))
 
 
 class _Network:

@@ -13,7 +13,6 @@ from fer.runtime.errors import FerError
 _WINDOW_PX = 512
 _PATCH_PX = 384
 _PATCH_CONTEXT = 2.5  # FAN looks at about twice the face's box
-_NO_MESH = np.empty((0, 3), np.float32)
 
 
 class Fan:
@@ -46,7 +45,7 @@ class Fan:
         (points,) = self._package.get_landmarks_from_image(patch, detected_faces=[box])
         points = as_xy(context.to_picture(as_complex(points), _PATCH_PX))
         confidence = float(box[4]) if near else 0.0
-        return Landmarks(points, _NO_MESH, _square(box, context, _PATCH_PX), confidence)
+        return Landmarks(points, _square(box, context, _PATCH_PX), confidence)
 
 
 def _square(box: np.ndarray, window: Square, size_px: int) -> Square:

@@ -27,10 +27,10 @@ def flag_frontal(aligned: Path, method: Method, settings: FrontalSettings, out_f
     shards = Shards(aligned)
     clips: list[str] = []
     frames, times_s, flags = [np.empty(0, np.int32)], [np.empty(0)], [np.empty(0, bool)]
-    for clip in progress(shards.clips, "testing for frontal faces", len(shards.clips)):
-        frames.append(shards.read(clip, "frames"))
-        times_s.append(shards.read(clip, "times_s"))
-        flags.append(is_frontal(shards.read(clip, "points"), method, settings))
+    for clip, stored in progress(shards.items(), "testing for frontal faces", len(shards)):
+        frames.append(stored.read("frames"))
+        times_s.append(stored.read("times_s"))
+        flags.append(is_frontal(stored.read("points"), method, settings))
         clips += [clip] * len(frames[-1])
     table = {
         "clip": pd.Series(clips, dtype="str"),

@@ -3,16 +3,20 @@
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import cv2
 import numpy as np
 
-from fer.faces.clip import AlignedClip, align_clip
+from fer.faces.clip import align_clip
 from fer.faces.settings import AlignSettings
-from fer.faces.track import Track
 from fer.media.clips import Clip
 from fer.media.frame import MediaError
+from fer.runtime.cache import digest
 from fer.runtime.files import atomic
+from fer.runtime.npz import Arrays
+
+COUNTS = "counts"  # stored beside the track: frames read, faces, duration in seconds
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,9 @@ class AlignJob:
     id: str
     clip: Clip
     sha256: str  # of the clip's content
+
+    def __str__(self) -> str:
+        return str(self.clip.path) if self.clip.data is None else f"{self.clip.path}, {self.id}"
 
 
 @dataclass(frozen=True)
@@ -29,10 +36,29 @@ class Outcome:
     duration_s: float = 0.0
     problem: str | None = None
 
+    @classmethod
+    def from_counts(cls, counts: np.ndarray) -> Self:
+        frames, faces, duration_s = counts.tolist()
+        return cls(int(frames), int(faces), duration_s, None if faces else "no face")
+
+
+@dataclass(frozen=True)
+class CachedClip:
+    folder: Path
+    key: str
+
+    @property
+    def file(self) -> Path:
+        return self.folder / f"{self.key}.npz"
+
+    def arrays(self) -> Arrays:
+        with np.load(self.file) as saved:
+            return dict(saved)
+
 
 @dataclass(frozen=True)
 class CachedAligner:
-    folder: Path
+    folder: Path  # named after all that shapes a track, but for the clip
     settings: AlignSettings
     cropped: bool
     sideways: bool
@@ -40,32 +66,26 @@ class CachedAligner:
     def __call__(self, job: AlignJob) -> Outcome:
         cv2.setNumThreads(1)  # the other cores have clips of their own
         try:
-            aligned = self._cached(job) or self._align(job)
+            return Outcome.from_counts((self._cached(job) or self._align(job))[COUNTS])
         except MediaError as error:  # not cached: the file may be back, or readable, next time
             return Outcome(problem=_cause(error, job.clip))
-        faces = len(aligned.track)
-        return Outcome(aligned.frames, faces, aligned.duration_s, None if faces else "no face")
 
-    def load(self, job: AlignJob) -> AlignedClip:
-        with np.load(self._entry(job)) as entry:
-            track = Track.from_arrays(entry.__getitem__)
-            return AlignedClip(track, int(entry["frames_read"]), float(entry["duration_s"]))
+    def entry(self, job: AlignJob) -> CachedClip:
+        return CachedClip(self.folder, digest(job.sha256, self.folder.name))
 
-    def _cached(self, job: AlignJob) -> AlignedClip | None:
+    def _cached(self, job: AlignJob) -> Arrays | None:
         try:
-            return self.load(job)
-        except (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile):
+            return self.entry(job).arrays()
+        except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile):
             return None  # absent or damaged
 
-    def _align(self, job: AlignJob) -> AlignedClip:
+    def _align(self, job: AlignJob) -> Arrays:
         aligned = align_clip(job.clip, self.settings, self.cropped, self.sideways)
-        facts = {"frames_read": aligned.frames, "duration_s": aligned.duration_s}
-        with atomic(self._entry(job)) as scratch:
-            np.savez(scratch, allow_pickle=False, **(aligned.track.to_arrays() | facts))
-        return aligned
-
-    def _entry(self, job: AlignJob) -> Path:
-        return self.folder / f"{job.sha256}.npz"
+        counts = np.array([aligned.frames, len(aligned.track), aligned.duration_s])
+        arrays = aligned.track.to_arrays() | {COUNTS: counts}
+        with atomic(self.entry(job).file) as scratch:
+            np.savez(scratch, allow_pickle=False, **arrays)
+        return arrays
 
 
 def _cause(error: MediaError, clip: Clip) -> str:

@@ -5,8 +5,9 @@ import numpy as np
 LEFT_EYE_OUTER, LEFT_EYE_INNER, RIGHT_EYE_INNER, RIGHT_EYE_OUTER = 36, 39, 42, 45
 NOSE = 33  # the paper's nose tip
 
+# The 68 among FaceMesh's 468.
 # fmt: off
-_POINTS_IN_MESH = np.array([
+POINTS_IN_MESH = np.array([
     162, 234, 93, 58, 172, 136, 149, 148, 152, 377, 378, 365, 397, 288, 323, 454, 389,  # jaw
     71, 63, 105, 66, 107, 336, 296, 334, 293, 301,  # brows
     168, 197, 5, 4, 75, 97, 2, 326, 305,  # nose
@@ -15,8 +16,3 @@ _POINTS_IN_MESH = np.array([
     78, 82, 13, 312, 308, 317, 14, 87,  # inner lips
 ])
 # fmt: on
-
-
-def ibug_points(shape: np.ndarray) -> np.ndarray:
-    """(..., 68, 2) from those points themselves or from a (..., 468, 3) mesh."""
-    return shape if shape.shape[-2] == 68 else shape[..., :2].take(_POINTS_IN_MESH, axis=-2)

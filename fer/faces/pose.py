@@ -5,12 +5,9 @@ import numpy as np
 from fer.faces.geometry import project_head
 
 
-def head_pose(shape: np.ndarray) -> np.ndarray:
-    """(..., 3) degrees: yaw to the picture's right, pitch upwards, roll clockwise.
-
-    `shape` is (..., 68, 2) points or a (..., 468, 3) mesh.
-    """
-    x, y, z, _ = project_head(shape)
+def head_pose(points: np.ndarray) -> np.ndarray:
+    """(..., 3) degrees from (..., 68, 2): yaw to the right, pitch upwards, roll clockwise."""
+    x, y, z, _ = project_head(points)
     roll = np.angle(x)
     level = np.exp(-1j * roll)
     down, back = y * level, z * level

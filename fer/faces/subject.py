@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fer.faces.crop import LazyCrop, LazyCrops
+from fer.faces.crop import LazyCrop
 from fer.faces.geometry import head_frame
 from fer.faces.look import UNLIKE, look_distance
 from fer.faces.pose import head_pose
-from fer.faces.track import Track
+from fer.faces.track import LazyCrops, Track
 from fer.faces.tracker import Face
 
 _LARGEST_SIZE_RATIO = 1.5  # between two pieces of one person
@@ -55,12 +55,10 @@ def subject_sightings(sightings_by_id: Iterable[list[Sighting]]) -> list[Sightin
 
 def as_track(sightings: list[Sighting]) -> Track:
     faces = [sighting.face for sighting in sightings]
-    mesh_size = len(faces[0].mesh) if faces else 0
     return Track(
         frames=np.array([sighting.frame for sighting in sightings], np.int32),
         times_s=np.array([sighting.time_s for sighting in sightings], np.float64),
         boxes=np.array([face.box for face in faces], np.float32).reshape(-1, 4),
         points=np.array([face.points for face in faces], np.float32).reshape(-1, 68, 2),
-        mesh=np.array([face.mesh for face in faces], np.float32).reshape(len(faces), mesh_size, 3),
         crops=LazyCrops([sighting.crop for sighting in sightings]),
     )

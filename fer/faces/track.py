@@ -2,13 +2,27 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
-from typing import Self
+from functools import cache, partial
+from typing import Any, Self
 
 import numpy as np
 
 # A crop is FACE_PX of face and a margin that fills the corners of turns up to 17 degrees.
 FACE_PX = 224
 CROP_PX = 280
+
+
+class LazyCrops(Sequence[bytes]):
+    """Each crop is made, or read, when it is asked for. Most models read few of a clip's."""
+
+    def __init__(self, crops: list[Callable[[], bytes]]) -> None:
+        self._crops = crops
+
+    def __len__(self) -> int:
+        return len(self._crops)
+
+    def __getitem__(self, row: Any) -> Any:
+        return LazyCrops(self._crops[row]) if isinstance(row, slice) else self._crops[row]()
 
 
 @dataclass(frozen=True)
@@ -19,7 +33,6 @@ class Track:
     times_s: np.ndarray  # (n,) float64
     boxes: np.ndarray  # (n, 4) float32: left, top, right, bottom
     points: np.ndarray  # (n, 68, 2) float32, in iBUG order
-    mesh: np.ndarray  # (n, 468, 3) float32; (n, 0, 3) from a backend without a mesh
     crops: Sequence[bytes]  # n aligned colour JPEGs, CROP_PX square
 
     def __len__(self) -> int:
@@ -28,7 +41,8 @@ class Track:
     def take(self, rows: Sequence[int] | np.ndarray) -> Self:
         rows = np.asarray(rows, dtype=np.intp)
         arrays = {name: getattr(self, name)[rows] for name in _ARRAYS}
-        return type(self)(**arrays, crops=[self.crops[row] for row in rows])
+        crops = LazyCrops([partial(self.crops.__getitem__, row) for row in rows.tolist()])
+        return type(self)(**arrays, crops=crops)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         return {name: getattr(self, name) for name in _ARRAYS} | {
@@ -38,8 +52,14 @@ class Track:
 
     @classmethod
     def from_arrays(cls, read: Callable[[str], np.ndarray]) -> Self:
-        crops = np.split(read("crop_bytes"), read("crop_ends"))[:-1]
-        return cls(**{name: read(name) for name in _ARRAYS}, crops=[c.tobytes() for c in crops])
+        read = cache(read)
+
+        def crop(row: int) -> bytes:
+            ends = read("crop_ends")
+            return read("crop_bytes")[ends[row - 1] if row else 0 : ends[row]].tobytes()
+
+        crops = LazyCrops([partial(crop, row) for row in range(len(read("frames")))])
+        return cls(**{name: read(name) for name in _ARRAYS}, crops=crops)
 
 
 _ARRAYS = [field.name for field in fields(Track) if field.name != "crops"]

@@ -35,7 +35,6 @@ _SURROUNDINGS = 5
 class Face:
     id: int  # from 0, in order of appearance
     points: np.ndarray  # (68, 2) float32
-    mesh: np.ndarray  # (468, 3) float32; (0, 3) from a backend without a mesh
     box: np.ndarray  # (4,) float32: left, top, right, bottom of the points, within the frame
     look: np.ndarray
 
@@ -94,4 +93,4 @@ def _face(face_id: int, fit: Landmarks, look: np.ndarray, frame: Frame) -> Face:
     height, width = frame.rgb.shape[:2]
     corners = np.array([fit.points.min(axis=0), fit.points.max(axis=0)])
     box = corners.clip(0, np.array([width, height], np.float32)).ravel()
-    return Face(face_id, fit.points, fit.mesh, box, look)
+    return Face(face_id, fit.points, box, look)

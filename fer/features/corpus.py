@@ -1,7 +1,6 @@
 """All that a run learns from and is tested on: samples, folds, plan and the stored faces."""
 
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Self
 
 import pandas as pd
@@ -14,6 +13,7 @@ from fer.recipes.split import FINAL, Protocol, Split, without_duplicates
 from fer.runtime import layout
 from fer.runtime.cache import digest
 from fer.runtime.errors import FerError
+from fer.runtime.npz import Stored
 from fer.runtime.shards import Shards
 
 _CLIP = ["dataset", "clip"]
@@ -116,14 +116,14 @@ class Corpus:
         return self.side(fold, "train").merge(self.plan)
 
     def track(self, sample: pd.Series) -> Track:
-        read = partial(self._store("align", sample["dataset"]).read, sample["clip"])
-        return Track.from_arrays(read).take(sample["rows"])
+        stored = self.stored("align", sample["dataset"], sample["clip"])
+        return Track.from_arrays(stored.read).take(sample["rows"])
 
     def lbp(self, sample: pd.Series) -> LbpFrames:
-        cache = self._store("features", sample["dataset"])
-        return LbpFrames.read(cache, sample["clip"]).take(sample["rows"])
+        stored = self.stored("features", sample["dataset"], sample["clip"])
+        return LbpFrames.read(stored).take(sample["rows"])
 
-    def _store(self, stage: str, dataset: str) -> Shards:
+    def stored(self, stage: str, dataset: str, clip: str) -> Stored:
         if (stage, dataset) not in self._stores:
             self._stores[stage, dataset] = Shards(layout.data(stage, dataset))
-        return self._stores[stage, dataset]
+        return self._stores[stage, dataset][clip]

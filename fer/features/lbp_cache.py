@@ -1,24 +1,21 @@
 """Every frame's LBP image and z-score statistics, for samples that are not augmented."""
 
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
 
+import cv2
 import numpy as np
 
 from fer.faces.track import Track
 from fer.features.lbp import LBP_BORDER_PX, lbp, moments
-from fer.features.pictures import SizePx, centre, decode
-from fer.runtime.parallel import run_jobs
-from fer.runtime.settings import Settings
-from fer.runtime.shards import Shards, write_shards
+from fer.features.pictures import centre, decode
+from fer.features.settings import FeatureSettings
+from fer.runtime.cache import code_digest, digest
+from fer.runtime.npz import Arrays, Stored
 
-_CLIPS_PER_JOB = 128
-
-
-class FeatureSettings(Settings):
-    size_px: SizePx
+_CODE = "features/lbp.py", "features/lbp_cache.py", "features/pictures.py"
 
 
 class LbpFrames(NamedTuple):
@@ -30,23 +27,28 @@ class LbpFrames(NamedTuple):
         return type(self)(*(array[rows] for array in self))
 
     @classmethod
-    def read(cls, cache: Shards, clip: str) -> Self:
-        return cls(*(cache.read(clip, name) for name in cls._fields))
+    def read(cls, stored: Stored) -> Self:
+        return cls(*map(stored.read, cls._fields))
+
+
+@dataclass(frozen=True)
+class _Pending:
+    track: Stored
+    size_px: int
+
+    @property
+    def key(self) -> str:
+        return digest(self.track.key, self.size_px, code_digest(*_CODE))
+
+    def arrays(self) -> Arrays:
+        cv2.setNumThreads(1)  # the other cores have shards of their own
+        pictures = decode(Track.from_arrays(self.track.read).crops, self.size_px)
+        codes = lbp(centre(pictures, self.size_px + LBP_BORDER_PX))
+        return LbpFrames(codes, *moments(codes.astype(np.float32)))._asdict()
 
 
 def write_lbp_cache(aligned: Path, settings: FeatureSettings, out: Path) -> None:
-    clips = Shards(aligned).clips
-    jobs = [clips[start : start + _CLIPS_PER_JOB] for start in range(0, len(clips), _CLIPS_PER_JOB)]
-    done = run_jobs(partial(_compute, aligned.resolve(), settings.size_px), jobs, "features")
-    arrays = (frames._asdict() for job in done for frames in job)
-    write_shards(out, zip(clips, arrays, strict=True), compress=True)
+    from fer.runtime.shards import Shards, ShardWriter  # spares the workers pandas
 
-
-def _compute(aligned: Path, size_px: int, clips: list[str]) -> list[LbpFrames]:
-    tracks = Shards(aligned)
-    results = []
-    for clip in clips:
-        crops = Track.from_arrays(partial(tracks.read, clip)).crops
-        codes = lbp(centre(decode(crops, size_px), size_px + LBP_BORDER_PX))
-        results.append(LbpFrames(codes, *moments(codes.astype(np.float32))))
-    return results
+    clips = {clip: _Pending(track, settings.size_px) for clip, track in Shards(aligned).items()}
+    ShardWriter(out, compress=True).write(clips, "features")

@@ -1,18 +1,14 @@
 """Stored crops as pictures of the size that a network takes."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 import cv2
 import numpy as np
-from pydantic import Field
 
 from fer.faces.track import CROP_PX, FACE_PX
 
 Array = TypeVar("Array", bound=Any)  # NumPy's or torch's
-
-# A multiple of 8 keeps the margin a whole number of pixels.
-SizePx = Annotated[int, Field(ge=16, multiple_of=8)]
 
 # JPEG decodes straight to a fraction of its size, several times faster.
 _REDUCTIONS = {

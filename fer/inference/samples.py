@@ -62,8 +62,8 @@ class Sampler:
         areas = [np.prod(track.boxes[:, 2:] - track.boxes[:, :2], 1).sum() for track in tracks]
         for place, (sightings, track) in enumerate(zip(window.faces, tracks, strict=True)):
             rows, status = self._usable_rows(track, window.frame_count)
-            usable = as_track([sightings[row] for row in rows])  # `take` would make every crop
-            yield Sample(sightings[0].face.id, track, usable, status, place == np.argmax(areas))
+            is_largest = place == np.argmax(areas)
+            yield Sample(sightings[0].face.id, track, track.take(rows), status, is_largest)
 
     def prepared(self, sample: Sample) -> list[dict[str, np.ndarray]]:
         """One input, unless the model knows only stills: it is never shown frames together."""

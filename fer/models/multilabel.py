@@ -9,7 +9,8 @@ from torch import Tensor
 
 from fer.faces.track import Track
 from fer.features import sampling
-from fer.features.pictures import SizePx, decode
+from fer.features.pictures import decode
+from fer.features.settings import SizePx
 from fer.features.variants import apply_variants
 from fer.models.base import Batch, Model
 from fer.runtime.settings import Settings

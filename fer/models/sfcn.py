@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from fer.faces.geometry import normalise_shape
 from fer.faces.track import Track
 from fer.features import sampling
-from fer.features.pictures import SizePx, decode
+from fer.features.pictures import decode
+from fer.features.settings import SizePx
 from fer.features.variants import apply_variants
 from fer.models.base import Batch, Examples, Model, Schedule, Task
 from fer.models.layers import Dropout, dense_layers, he_init

@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Iterator
-from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -69,7 +68,7 @@ def _rejected(dataset: str) -> Iterator[Tile]:
     aligned = Shards(layout.data("align", dataset))
     for clip in shares[shares < 1].nsmallest(_SHOWN).index:
         rows = np.flatnonzero(~flags.get_group(clip))
-        face = _face(Track.from_arrays(partial(aligned.read, clip)), rows[len(rows) // 2])
+        face = _face(Track.from_arrays(aligned[clip].read), rows[len(rows) // 2])
         yield Tile([face], f"{len(rows)} of {len(flags.get_group(clip))} frames", clip)
 
 

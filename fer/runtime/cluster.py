@@ -28,13 +28,11 @@ def on_cluster(address: str, function: Callable[[Any], Any], jobs: Sequence[Any]
             raise FerError(f"start the workers of {address} with --nthreads 1")
         checked = partial(_with_same_code, function, code_digest("."))
         futures = deque(client.map(checked, jobs, pure=False))
-        try:
-            while futures:
+        for job in jobs:
+            try:
                 yield futures.popleft().result()
-        except KilledWorker as error:
-            raise FerError(
-                f"a job took down several workers of {address}; see their logs"
-            ) from error
+            except KilledWorker as error:
+                raise FerError(f"several workers of {address} died on {job}") from error
 
 
 def _with_same_code(function: Callable[[Any], Any], code: str, job: Any) -> Any:

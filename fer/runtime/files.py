@@ -17,6 +17,10 @@ def atomic(path: Path) -> Iterator[Path]:
     try:
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if error.errno and not error.filename:  # a full disk names no file by itself
+            error.filename = str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

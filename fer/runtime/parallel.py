@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib import cpu_count
 
 from fer.runtime.cache import workspace_root
 from fer.runtime.cluster import on_cluster
 from fer.runtime.errors import FerError
+from fer.runtime.pool import in_processes
 from fer.runtime.progress import progress
 
 Job = TypeVar("Job")
@@ -34,24 +34,18 @@ def run_jobs(
 ) -> Iterator[Result]:
     """Results in the order of `jobs`, from single-threaded worker processes.
 
-    With one worker, the jobs run in this process, and may use all its threads.
+    With `workers=1`, the jobs run in this process, and may use all its threads.
     """
     if not jobs:
         return
     function = partial(_as_if_here, function, Path.cwd(), workspace_root())
-    try:
-        if address := os.environ.get("FER_SCHEDULER"):
-            results = on_cluster(address, function, jobs)
-        else:
-            count = min(workers or worker_count(), len(jobs))
-            with parallel_config("loky", inner_max_num_threads=1):
-                results = Parallel(count, return_as="generator")(map(delayed(function), jobs))
-        yield from progress(results, description, len(jobs))
-    except BrokenProcessPool as error:
-        raise FerError(
-            f"{description}: a worker process died, from a crash or for lack of memory. "
-            "Run it again; FER_WORKERS=1 takes the least memory."
-        ) from error
+    if address := os.environ.get("FER_SCHEDULER"):
+        results = on_cluster(address, function, jobs)
+    elif workers == 1:
+        results = map(function, jobs)
+    else:
+        results = in_processes(function, jobs, min(workers or worker_count(), len(jobs)))
+    yield from progress(results, description, len(jobs))
 
 
 def _as_if_here(function: Callable[[Job], Result], cwd: Path, root: Path, job: Job) -> Result:

@@ -1,60 +1,80 @@
-"""Named arrays per clip, in NPZ shards with a Parquet index.
+"""Named arrays per clip, in a folder of NPZ shards with a Parquet index.
 
-A shard is a plain NPZ file whose members are called `<row>/<array>`, with `row` the clip's
-position in `index.parquet`. The index has a `clip` and a `shard` column.
+A clip's key decides its shard, so adding clips rewrites few shards, and DVC hashes and copies few.
 """
 
-import zipfile
-import zlib
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
-from itertools import groupby
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from fer.runtime.errors import FerError
+from fer.runtime.files import atomic
+from fer.runtime.npz import Entry, Stored, intact_entries, write_shard
+from fer.runtime.parallel import run_jobs, worker_count
 
-Arrays = Mapping[str, np.ndarray]
-
-CLIPS_PER_SHARD = 256
-
-
-def write_shards(folder: Path, clips: Iterable[tuple[str, Arrays]], compress: bool = False) -> None:
-    """Holds one clip in memory at a time, and gives the same bytes for the same clips."""
-    folder.mkdir(parents=True, exist_ok=True)
-    method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
-    index = []
-    for number, members in groupby(enumerate(clips), lambda item: item[0] // CLIPS_PER_SHARD):
-        name = f"shard-{number:05d}.npz"
-        with zipfile.ZipFile(folder / name, "w", method, compresslevel=1) as shard:
-            for row, (clip, arrays) in members:
-                index.append((clip, name))
-                for key, array in arrays.items():
-                    with shard.open(f"{row}/{key}.npy", "w", force_zip64=True) as member:
-                        np.lib.format.write_array(member, array, allow_pickle=False)
-    pd.DataFrame(index, columns=["clip", "shard"]).to_parquet(folder / "index.parquet")
+_INDEX = "index.parquet"
+_SHARDS = 64
 
 
-class Shards:
+class Shards(Mapping[str, Stored]):
     def __init__(self, folder: Path) -> None:
-        self.folder = folder.absolute()  # a worker may be in another folder when it gets this
-        index = pd.read_parquet(folder / "index.parquet")
-        self.clips: list[str] = index["clip"].tolist()
-        self._places = dict(zip(self.clips, enumerate(index["shard"]), strict=True))
-        self._open = lru_cache(maxsize=200)(zipfile.ZipFile)  # under macOS's 256 open files
+        index = pd.read_parquet(folder / _INDEX)
+        files = {name: folder.absolute() / name for name in index["shard"].unique()}
+        rows = index.itertuples(index=False)
+        self._clips = {clip: Stored(files[shard], key) for clip, shard, key in rows}
 
-    def __reduce__(self) -> tuple[type, tuple[Path]]:
-        return type(self), (self.folder,)  # another process opens the files for itself
+    def __getitem__(self, clip: str) -> Stored:
+        return self._clips[clip]
 
-    def read(self, clip: str, key: str) -> np.ndarray:
-        row, name = self._places[clip]
-        try:
-            with self._open(self.folder / name).open(f"{row}/{key}.npy") as member:
-                array: np.ndarray = np.lib.format.read_array(member)
-        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
-            raise FerError(
-                f"{self.folder / name} is damaged ({error}); `dvc checkout --force` restores it"
-            ) from error
-        return array
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._clips)
+
+    def __len__(self) -> int:
+        return len(self._clips)
+
+
+class ShardWriter:
+    """Brings a folder up to date. The result does not depend on what the folder held before."""
+
+    def __init__(self, folder: Path, compress: bool = False) -> None:
+        self._folder, self._compress = folder.absolute(), compress
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with ThreadPoolExecutor(worker_count()) as threads:
+            found = threads.map(intact_entries, self._folder.glob("shard-*.npz"))
+            self._intact = [stored for shard in found for stored in shard]
+        self.held = {stored.key: stored for stored in self._intact}
+
+    def write(self, clips: Mapping[str, Entry], description: str) -> None:
+        """Asks only the entries that are not held for their arrays, and deletes all other files."""
+        entries = {entry.key: self.held.get(entry.key, entry) for entry in clips.values()}
+        groups: dict[int, list[Entry]] = defaultdict(list)
+        for key in sorted(entries):
+            groups[_shard_number(key)].append(entries[key])
+
+        files = self._reusable(groups)
+        stale = {number: group for number, group in groups.items() if number not in files}
+        write = partial(write_shard, self._folder, self._compress)
+        files.update(zip(stale, run_jobs(write, list(stale.values()), description), strict=True))
+        for file in set(self._folder.iterdir()) - set(files.values()):
+            file.unlink()
+
+        rows = [(clip, files[_shard_number(e.key)].name, e.key) for clip, e in clips.items()]
+        with atomic(self._folder / _INDEX) as scratch:
+            pd.DataFrame(rows, columns=["clip", "shard", "key"]).to_parquet(scratch)
+
+    def _reusable(self, groups: Mapping[int, list[Entry]]) -> dict[int, Path]:
+        """The shards that hold just their group."""
+        sizes = Counter(stored.shard for stored in self._intact)
+        reusable = {}
+        for number, group in groups.items():
+            shard, *others = {entry.shard if isinstance(entry, Stored) else None for entry in group}
+            if shard and not others and sizes[shard] == len(group):
+                reusable[number] = shard
+        return reusable
+
+
+def _shard_number(key: str) -> int:
+    return int(key, 16) % _SHARDS

@@ -1,6 +1,5 @@
 """A model's inputs for the examples of one side of a fold."""
 
-import hashlib
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -17,7 +16,7 @@ from fer.features.corpus import Corpus
 from fer.models.base import UNKNOWN_LEVEL, Batch, Model, collate
 from fer.models.storage import save_tensors
 from fer.recipes.augment import Variant
-from fer.runtime.cache import cache_folder, code_digest
+from fer.runtime.cache import cache_folder, code_digest, digest
 
 Arrays = dict[str, np.ndarray]
 
@@ -98,12 +97,11 @@ class Feed:
         found = {row: self._memory[row] for row in rows if row in self._memory}
         missing = {}
         for row in sorted(set(rows) - set(found)):
-            track = self._track(row)
-            file = self._embedding_file(track, row)
+            file = self._embedding_folder / f"{self._content_keys[row]}.safetensors"
             try:
                 found[row] = load_file(file)
             except (FileNotFoundError, SafetensorError):
-                missing[row] = file, self.model.prepare(track)
+                missing[row] = file, self.model.prepare(self._track(row))
         if missing:
             embedded = self._embed([arrays for _, arrays in missing.values()], np.array([*missing]))
             for place, (row, (file, _)) in enumerate(missing.items()):
@@ -112,11 +110,13 @@ class Feed:
         self._memory.update(found)
         return [found[row] for row in rows]
 
-    def _embedding_file(self, track: Track, row: int) -> Path:
-        content = hashlib.sha256(self._variants[row].numpy().tobytes())
-        for array in track.to_arrays().values():
-            content.update(array.tobytes())
-        return self._embedding_folder / f"{content.hexdigest()[:32]}.safetensors"
+    @cached_property
+    def _content_keys(self) -> list[str]:
+        samples = self.table[["dataset", "clip", "rows"]].itertuples(index=False)
+        return [
+            digest(self.corpus.stored("align", dataset, clip).key, rows.tolist(), variant)
+            for (dataset, clip, rows), variant in zip(samples, self._variants.tolist(), strict=True)
+        ]
 
     @cached_property
     def _embedding_folder(self) -> Path:

@@ -7,9 +7,9 @@ from pydantic import ConfigDict, NonNegativeInt, StringConstraints
 from ruamel.yaml import YAML, YAMLError
 
 from fer.datasets.source import DatasetSource
-from fer.demo.generate import DemoSettings
+from fer.demo.settings import DemoSettings
 from fer.faces.settings import AlignSettings, FrontalSettings
-from fer.features.lbp_cache import FeatureSettings
+from fer.features.settings import FeatureSettings
 from fer.recipes.augment import AugmentSettings
 from fer.recipes.labels import LabelRules
 from fer.recipes.split import SplitSettings

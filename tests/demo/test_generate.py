@@ -10,7 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from fer.demo.actions import EXPRESSIONS
-from fer.demo.generate import DemoSettings, generate, plan_clips
+from fer.demo.generate import generate, plan_clips
+from fer.demo.settings import DemoSettings
 from fer.demo.take import NEUTRAL_FRAMES
 from fer.faces.clip import align_clip
 from fer.faces.frontal import is_frontal

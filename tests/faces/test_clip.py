@@ -29,7 +29,7 @@ def test_only_frames_with_the_face_have_rows(tmp_path):
 def test_a_faceless_clip_has_an_empty_track_that_can_be_stored(tmp_path, sideways):
     aligned = align_clip(video(tmp_path / "a.mp4", [scene()] * 3), SETTINGS, sideways=sideways)
     stored = Track.from_arrays(aligned.track.to_arrays().__getitem__)
-    assert (aligned.frames, len(stored), stored.crops) == (3, 0, [])
+    assert (aligned.frames, len(stored), list(stored.crops)) == (3, 0, [])
 
 
 def test_a_bystander_is_not_the_subject_even_while_the_subject_is_away(tmp_path):

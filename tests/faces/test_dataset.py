@@ -1,4 +1,6 @@
-from functools import partial
+import os
+import shutil
+import signal
 
 import cv2
 import numpy as np
@@ -58,17 +60,17 @@ def test_every_clip_is_accounted_for(tmp_path, good, bad):
     assert table["problem"][1:].fillna("").tolist() == ["empty file", "no face", "", "", ""]
 
     shards = Shards(tmp_path / "out")
-    stored = Track.from_arrays(partial(shards.read, "p1"))
+    stored = Track.from_arrays(shards["p1"].read)
     fresh = align_clip(good[1].clip, SETTINGS).track
-    assert shards.clips == ["p0", "p1", "p2"]
-    assert stored.crops == list(fresh.crops)
-    assert np.array_equal(stored.mesh, fresh.mesh)
+    assert list(shards) == ["p0", "p1", "p2"]
+    assert list(stored.crops) == list(fresh.crops)
+    assert np.array_equal(stored.points, fresh.points)
 
 
 def test_a_picture_may_live_in_a_table(tmp_path):
     png = cv2.imencode(".png", portrait())[1].tobytes()
     align_clips([AlignJob("row", Clip(tmp_path / "t.csv", png), "0")], SETTINGS, tmp_path / "out")
-    assert Shards(tmp_path / "out").clips == ["row"]
+    assert list(Shards(tmp_path / "out")) == ["row"]
 
 
 def test_bytes_do_not_depend_on_the_worker_count(tmp_path, good, monkeypatch):
@@ -84,7 +86,31 @@ def test_an_extended_run_reads_only_the_new_clips(tmp_path, good):
     for done in good[:2]:
         done.clip.path.unlink()
     align_clips(good, SETTINGS, tmp_path / "second")
-    assert Shards(tmp_path / "second").clips == ["p0", "p1", "p2"]
+    assert list(Shards(tmp_path / "second")) == ["p0", "p1", "p2"]
+
+
+def test_stored_clips_are_not_aligned_again_after_the_cache_is_cleared(tmp_path, good):
+    align_clips(good, SETTINGS, tmp_path / "fresh")
+    align_clips(good[:2], SETTINGS, tmp_path / "extended")
+    shutil.rmtree(workspace_root() / ".cache")
+    align_clips(good, SETTINGS, tmp_path / "extended")
+    assert len(cache_entries()) == 1
+    assert contents(tmp_path / "extended") == contents(tmp_path / "fresh")
+
+
+def test_a_clip_that_crashes_the_decoder_is_named(tmp_path, good):
+    tester = os.getpid()
+
+    class Crashing(Clip):
+        def __getattribute__(self, name):
+            if name == "path" and os.getpid() != tester:
+                os.kill(os.getpid(), signal.SIGSEGV)
+            return super().__getattribute__(name)
+
+    good[1] = AlignJob("p1", Crashing(good[1].clip.path), good[1].sha256)
+    with pytest.raises(FerError, match=r"dies on .*p1\.mp4"):
+        align_clips(good, SETTINGS, tmp_path / "out")
+    assert len(cache_entries()) == 1
 
 
 def test_other_settings_do_not_share_the_cache(tmp_path, good):
@@ -113,7 +139,7 @@ def test_a_missing_file_is_tried_again(tmp_path, good):
     away.rename(good[0].clip.path)
     align_clips(good, SETTINGS, tmp_path / "second")
     assert pd.read_parquet(tmp_path / "first" / "clips.parquet")["problem"][0].startswith("missing")
-    assert Shards(tmp_path / "second").clips == ["p0", "p1", "p2"]
+    assert list(Shards(tmp_path / "second")) == ["p0", "p1", "p2"]
 
 
 def test_if_most_clips_fail_the_error_counts_the_causes(tmp_path, good, bad):

@@ -66,12 +66,12 @@ def test_boxes_and_points_come_back_in_the_frames_pixels(hub):
     assert np.allclose(far.points - near.points, (70, 30), atol=1e-3)
 
 
-def test_a_clip_gets_a_track_without_a_mesh(hub, tmp_path):
+def test_a_clip_gets_a_track(hub, tmp_path):
     save_weights(hub, face_logit=-20)
     clip, settings = video(tmp_path / "a.mp4", [portrait()]), AlignSettings(backend="fan")
     assert len(align_clip(clip, settings).track) == 0
     track = align_clip(clip, settings, cropped=True).track
-    assert (track.points.shape, track.mesh.shape) == ((1, 68, 2), (1, 0, 3))
+    assert track.points.shape == (1, 68, 2)
     assert track.crops[0].startswith(b"\xff\xd8")
 
 

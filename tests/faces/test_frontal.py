@@ -4,8 +4,8 @@ import pytest
 
 from fer.faces.frontal import flag_frontal, is_frontal
 from fer.faces.settings import FrontalSettings
-from fer.runtime.shards import write_shards
 from tests.faces.heads import posed_head
+from tests.runtime.entries import write_shards
 
 TURNING = np.stack([posed_head(yaw, roll=40) for yaw in (-50, -30, 0, 30, 50)])
 
@@ -28,7 +28,7 @@ def test_the_table_has_a_row_per_track_row(tmp_path):
         rows = np.array(frames, np.int32)
         return {"frames": rows, "times_s": rows / 10, "points": TURNING[rows]}
 
-    write_shards(tmp_path, [("b", arrays(0, 2)), ("a", arrays(1))])
+    write_shards(tmp_path, {"b": arrays(0, 2), "a": arrays(1)})
     flag_frontal(tmp_path, "eyes", FrontalSettings(), tmp_path / "frontal.parquet")
     assert pd.read_parquet(tmp_path / "frontal.parquet").to_dict("list") == {
         "clip": ["b", "b", "a"],

@@ -12,11 +12,9 @@ def test_place_and_size_do_not_change_as_the_head_turns(yaw, pitch):
     assert (centre, abs(unit)) == pytest.approx((300 + 200j, 100))
 
 
-@pytest.mark.parametrize("field", ["points", "mesh"])
-def test_normalising_removes_position_size_and_roll(field):
-    shape = getattr(only_face(portrait()), field)
-    moved = shape * 2.5 + 40
-    moved[:, :2] = moved[:, :2] @ np.array([[0.8, 0.6], [-0.6, 0.8]])
+def test_normalising_removes_position_size_and_roll():
+    shape = only_face(portrait()).points
+    moved = (shape * 2.5 + 40) @ np.array([[0.8, 0.6], [-0.6, 0.8]])
     first, second = normalise_shape(np.stack([shape, moved]))
     assert first.shape == shape.shape
     assert np.allclose(first, second, atol=1e-4)

@@ -15,6 +15,6 @@ def test_known_angles_are_recovered():
 @pytest.mark.parametrize("sign", [-1, 1])
 def test_a_drawn_head_turns_the_way_it_was_drawn(sign):
     face = only_face(portrait(yaw_deg=25 * sign, roll_deg=-15 * sign))
-    yaw, _, roll = head_pose(face.mesh)
+    yaw, _, roll = head_pose(face.points)
     assert 10 < yaw * sign < 40
     assert roll == pytest.approx(-15 * sign, abs=4)

@@ -16,7 +16,6 @@ def ids(frames):
 def test_eyes_are_found_where_they_were_drawn():
     face = only_face(portrait(x=0.3, y=0.4))
     assert face.points[36:48].mean(axis=0) == pytest.approx([0.3 * 480, 0.4 * 270], abs=4)
-    assert face.mesh.shape == (468, 3)
     assert (face.box[:2] <= face.points).all()
     assert (face.points <= face.box[2:]).all()
 
@@ -93,7 +92,7 @@ def test_other_clips_do_not_change_the_landmarks():
     for number, (rgb, (alone,)) in enumerate(zip(pictures, track(pictures), strict=True)):
         other.update(Frame(number, number / 25, portrait(3)))
         (face,) = tracker.update(Frame(number, number / 25, rgb))
-        assert np.array_equal(face.mesh, alone.mesh)
+        assert np.array_equal(face.points, alone.points)
 
 
 def test_memory_does_not_grow_with_the_frames():
@@ -105,4 +104,4 @@ def test_memory_does_not_grow_with_the_frames():
         if number in (99, 399):
             held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
-    assert held[1] - held[0] < 100_000  # 300 meshes would be 1.7 MB
+    assert held[1] - held[0] < 100_000  # 300 faces would be over 400 kB

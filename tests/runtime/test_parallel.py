@@ -26,10 +26,23 @@ def test_workers_follow_the_caller_into_another_folder(tmp_path, monkeypatch):
         assert list(run_jobs(Path.resolve, [Path()] * 2, "test")) == [folder.resolve()] * 2
 
 
-def test_a_worker_that_dies_gives_a_message(monkeypatch):
+@pytest.mark.parametrize("workers", "12")
+def test_the_job_that_kills_its_worker_is_named(monkeypatch, workers):
+    monkeypatch.setenv("FER_WORKERS", workers)
+    with pytest.raises(FerError, match="the worker process dies on 7,"):
+        list(run_jobs(lambda job: job == 7 and os.abort(), range(20), "test"))
+
+
+def test_a_worker_that_is_killed_once_loses_no_result(tmp_path, monkeypatch):
+    def killed_once(job):
+        if job == 7 and not (tmp_path / "killed").exists():
+            (tmp_path / "killed").touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return job
+
     monkeypatch.setenv("FER_WORKERS", "2")
-    with pytest.raises(FerError, match="test: a worker process died"):
-        list(run_jobs(os._exit, [1, 1], "test"))
+    assert list(run_jobs(killed_once, range(200), "test")) == list(range(200))
+    assert (tmp_path / "killed").exists()
 
 
 @pytest.fixture

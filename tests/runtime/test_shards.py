@@ -2,13 +2,56 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import pytest
 
-from fer.runtime.shards import Shards, write_shards
+from fer.runtime.shards import Shards
+from tests.runtime.entries import write_shards
+
+
+def clips(numbers):
+    return {f"clip{n}": {"values": np.arange(3) + n, "twice": np.array(2 * n)} for n in numbers}
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
 def test_shards_reach_a_worker_that_is_in_another_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write_shards(Path("shards"), [("a", {"values": np.arange(3)})])
+    write_shards(Path("shards"), clips([5]))
     sent = pickle.dumps(Shards(Path("shards")))
     monkeypatch.chdir(tmp_path.parent)
-    assert pickle.loads(sent).read("a", "values").tolist() == [0, 1, 2]
+    assert pickle.loads(sent)["clip5"].read("values").tolist() == [5, 6, 7]
+
+
+def test_one_more_clip_rewrites_one_shard(tmp_path):
+    def files():
+        return {(file.name, file.stat().st_ino) for file in tmp_path.glob("*.npz")}
+
+    write_shards(tmp_path, clips(range(1, 300)))
+    before = files()
+    write_shards(tmp_path, clips(range(300)))
+    assert len(before) > 60
+    assert len(files() - before) == len(before - files()) == 1
+    assert [stored.read("twice") for stored in Shards(tmp_path).values()] == list(range(0, 600, 2))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_what_a_folder_held_before_leaves_no_trace(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    earlier, wanted = (clips(rng.choice(150, 120, replace=False)) for _ in range(2))
+    write_shards(tmp_path / "fresh", wanted)
+    write_shards(tmp_path / "used", earlier)
+    cut, rotten, lost = rng.choice(sorted(tmp_path.glob("used/*.npz")), 3, replace=False)
+    cut.write_bytes(cut.read_bytes()[:100])
+    rotten.write_bytes(rotten.read_bytes().replace(b"<i8", b"<f8"))
+    lost.rename(lost.with_name(".torn.npz"))
+    write_shards(tmp_path / "used", wanted)
+    assert contents(tmp_path / "used") == contents(tmp_path / "fresh")
+
+
+def test_copies_of_a_clip_are_stored_once(tmp_path):
+    write_shards(tmp_path, dict.fromkeys(["a", "copy of a"], clips([1])["clip1"]))
+    (shard,) = tmp_path.glob("*.npz")
+    assert len(np.load(shard)) == 2
+    assert Shards(tmp_path)["copy of a"].read("twice") == 2

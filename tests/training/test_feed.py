@@ -7,7 +7,7 @@ import torch
 from fer.models import storage
 from fer.runtime.errors import FerError
 from fer.training.feed import Feed
-from tests.workspaces import set_run, training
+from tests.workspaces import run_stages, set_run, training
 
 
 def feeds(**settings):
@@ -33,13 +33,15 @@ def test_the_cache_equals_what_training_computes(demo, switch):
     assert torch.equal(cached[: len(default)], default) == (not switch)
 
 
-def test_held_out_samples_read_the_cache_and_a_truncated_shard_is_named(demo):
+def test_held_out_samples_read_the_cache_and_a_truncated_shard_is_named_then_mended(demo):
     held_out, augmented = feeds()
-    shard = Path("data/features/demo/shard-00000.npz")
-    shard.write_bytes(shard.read_bytes()[:1000])
+    for shard in Path("data/features/demo").glob("*.npz"):
+        shard.write_bytes(shard.read_bytes()[:1000])
     assert len(next(augmented.batches())["frames"]) == 16
-    with pytest.raises(FerError, match=r"features/demo/shard-00000\.npz is damaged"):
+    with pytest.raises(FerError, match=r"features/demo/shard-\w+\.npz is damaged"):
         next(held_out.batches())
+    run_stages("features", "demo")
+    assert len(next(held_out.batches())["frames"]) == 16
 
 
 def test_a_frozen_network_sees_each_example_once(demo):

@@ -9,7 +9,7 @@ import torch
 from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
-from fer.features.pictures import SizePx
+from fer.features.settings import SizePx
 from fer.models import pretrained
 from fer.runtime.errors import FerError
 from fer.runtime.settings import Settings

@@ -59,8 +59,7 @@ class Hybrid(Model[HybridSettings]):
 
     @property
     def embedding_key(self) -> object | None:
-        backbone = self.settings.backbone
-        return backbone and (backbone.model_dump(), self.task.shape == "still")
+        return self.settings.model_dump()["backbone"], self.task.shape == "still"
 
     @property
     def calibrates_to_people(self) -> bool:

@@ -87,9 +87,9 @@ def test_a_model_of_stills_ignores_motion():
     ("backbone", "shape", "expected"),
     [(TINY, "free", [1, 3, 6, 8]), (TINY, "still", [5]), (None, "free", [])],
 )
-def test_it_reads_only_the_crops_that_it_uses_and_no_mesh(surprise, backbone, shape, expected):
+def test_it_reads_only_the_crops_that_it_uses(surprise, backbone, shape, expected):
     crops = {row: surprise.crops[row] for row in expected}
-    track = replace(surprise, crops=crops, mesh=surprise.mesh[:, :0])
+    track = replace(surprise, crops=crops)
     assert len(hybrid(backbone, shape).prepare(track).get("pictures", [])) == len(expected)
 
 

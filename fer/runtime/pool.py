@@ -1,0 +1,55 @@
+"""Jobs in single-threaded processes on this machine."""
+
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from concurrent.futures.process import BrokenProcessPool
+from functools import partial
+from typing import Any
+
+from joblib.externals.loky import get_reusable_executor
+
+from fer.runtime.errors import FerError
+
+_ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
+)
+_IDLE_S = 30  # until a worker ends, also one whose parent was killed
+_JOBS_AHEAD = 32  # for each worker, so that one long job holds up nobody
+
+# loky replaces a worker whose memory has grown, which loses nothing.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
+
+
+def in_processes(function: Callable[[Any], Any], jobs: Sequence[Any], count: int) -> Iterator[Any]:
+    """Results in order. When a worker dies, the unfinished jobs run one by one, to find out why."""
+    pool = partial(get_reusable_executor, count, timeout=_IDLE_S, env=_ONE_THREAD)  # new, if broken
+
+    def alone(job: Any) -> Any:
+        try:
+            return pool().submit(function, job).result()
+        except BrokenProcessPool as error:
+            raise FerError(
+                f"the worker process dies on {job}, also with nothing else running: "
+                "it crashes or runs out of memory"
+            ) from error
+
+    waiting = deque(jobs)
+    started: deque[tuple[Any, Future[Any]]] = deque()
+    try:
+        while waiting or started:
+            try:
+                while waiting and len(started) < _JOBS_AHEAD * count:
+                    started.append((waiting[0], pool().submit(function, waiting[0])))
+                    waiting.popleft()
+                started[0][1].result()
+            except BrokenProcessPool:
+                while started:
+                    job, future = started.popleft()
+                    yield alone(job) if future.exception() else future.result()
+            else:
+                yield started.popleft()[1].result()
+    finally:
+        if started:  # after an error, nobody waits for these
+            pool().shutdown(kill_workers=True)
