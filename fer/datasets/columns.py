@@ -23,6 +23,7 @@ _LEVEL_WORDS = (
 )
 _NOT_GIVEN = {"-", "?", "n/a", "#n/a", "na", "nan", "null"}
 _MAX_LEVELS = 12
+_AS_TYPED = str.maketrans("\u2018\u2019\u2013\u2014", "''--")  # before a word processor curled them
 
 
 def list_rows(clips: Sequence[tuple[Path, Row]]) -> Listing:
@@ -85,7 +86,7 @@ def _strength(entry: Entry) -> tuple[bool, float, str]:
     word = plain(entry.meta["intensity"]).replace("_", " ")
     if word in _LEVEL_WORDS:
         return True, _LEVEL_WORDS.index(word), word
-    if re.fullmatch(r"-?[0-9]*[.,]?[0-9]+", word):
+    if re.fullmatch(r"-?[0-9]*[.,]?[0-9]+(e[+-]?[0-9]+)?", word):
         number = float(word.replace(",", "."))
         return False, number, f"{number:g}"
     raise FerError(
@@ -98,7 +99,8 @@ def _unify_spelling(listing: Listing, column: str) -> None:
     spellings: dict[str, str] = {}
     for entry in listing.entries:
         if value := getattr(entry, column):
-            setattr(entry, column, spellings.setdefault(plain(value), value))
+            value = re.sub(r"^([0-9]+)\.0$", r"\1", value)  # pandas' way with a column with gaps
+            setattr(entry, column, spellings.setdefault(plain(value).translate(_AS_TYPED), value))
     unpadded: dict[str, str] = {}
     for value in filter(str.isdecimal, spellings.values()):
         if (twin := unpadded.setdefault(value.lstrip("0"), value)) != value:

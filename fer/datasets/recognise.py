@@ -4,7 +4,7 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from fer.datasets.formats.table import media_folder
+from fer.datasets.formats.table import TABLES, media_folder
 from fer.datasets.registry import FORMATS, format_named
 from fer.datasets.source import DatasetSource
 from fer.datasets.tree import Place, Tree, link_notes
@@ -81,4 +81,6 @@ def _none(tree: Tree, draft: DatasetSource) -> str:
             f"Unpack any archives first. {_PATTERN_HINT}, and --format folders takes folders "
             "named after classes of your own."
         )
+        if tables := tree.find(TABLES):
+            message += f" Give {tables[0].path} as PATH to see why that table was passed over."
     return " ".join([f"{tree.root}: {message}", *link_notes(tree.root)])

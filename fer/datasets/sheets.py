@@ -5,22 +5,28 @@ import io
 import re
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 import charset_normalizer
 
 from fer.datasets.labels import plain
+from fer.datasets.limits import (
+    MAX_ROW_BYTES,
+    MAX_ROWS,
+    MAX_TABLE_BYTES,
+    check_counts,
+    check_file_size,
+    check_row_size,
+)
 from fer.runtime.errors import FerError
-
-MAX_TABLE_BYTES = 200_000_000
-MAX_ROWS = 1_000_000
-MAX_CELLS = 20_000_000
 
 _ROWS_ABOVE_HEADER = 50
 _WORKBOOKS = (".xlsx", ".xlsm")
+_XML_BYTES_PER_BYTE = 20  # of a row: leaves room for a format on each of 16,384 columns
 
 Columns = Mapping[str, Sequence[str]]  # a column's name, and other headings that mean the same
 Sheet = Iterator[list[str]]
@@ -39,7 +45,7 @@ def read_rows(path: Path, required: Columns, optional: Columns | None = None) ->
         cell_count, number, row = 0, header_number, header
         for number, row in enumerate(sheet, header_number + 1):
             cell_count += len(row)
-            _check_counts(path, number, cell_count)
+            check_counts(path, number, cell_count)
             values = [cell.strip() for cell in row]
             origin = f"{path}, row {number}"
             if any(values[len(names) :]):
@@ -60,14 +66,21 @@ def has_columns(path: Path, required: Columns) -> bool:
         return False
 
 
-def check_table_size(path: Path, size: int, limit: int = MAX_TABLE_BYTES) -> None:
-    if size > limit:
-        raise FerError(f"{path}: past the limit of {limit // 10**6:,} MB for a table")
+def split_rows(path: Path, text: TextIO, separator: str) -> Sheet:
+    """As `csv.reader`, which would take in a row of any size."""
+    number, size = 1, 0
 
+    def lines() -> Iterator[str]:
+        nonlocal size
+        while line := text.readline(MAX_ROW_BYTES + 1):
+            size += len(line)
+            check_row_size(f"{path}, row {number}", size)
+            yield line
 
-def _check_counts(path: Path, rows: int, cells: int) -> None:
-    if rows > MAX_ROWS or cells > MAX_CELLS:
-        raise FerError(f"{path}: past the limit of {MAX_ROWS:,} rows or {MAX_CELLS:,} cells")
+    for row in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
+        check_counts(path, number, len(row))
+        yield row
+        number, size = number + 1, 0
 
 
 def _find_header(path: Path, required: Columns) -> tuple[int, list[str], Sheet]:
@@ -75,7 +88,7 @@ def _find_header(path: Path, required: Columns) -> tuple[int, list[str], Sheet]:
         raise FerError(f"{path}: not a file, so it cannot be read as a table")
     if path.suffix.lower() in (".xls", ".ods", ".numbers"):
         raise FerError(f"{path}: this kind of workbook cannot be read; save it as .xlsx or .csv")
-    check_table_size(path, path.stat().st_size)
+    check_file_size(path, path.stat().st_size, MAX_TABLE_BYTES)
     found = []
     for sheet in _workbook(path) if path.suffix.lower() in _WORKBOOKS else _delimited(path):
         for number, row in enumerate(islice(sheet, _ROWS_ABOVE_HEADER), 1):
@@ -96,9 +109,8 @@ def _heading(cell: str) -> str:
 
 def _column_names(path: Path, header: list[str], known: Columns) -> list[str]:
     names = [_heading(cell) for cell in header]
-    if len(set(named := list(filter(None, names)))) < len(named):
-        twice = next(name for name in named if named.count(name) > 1)
-        raise FerError(f"{path}: two columns are called {twice!r}")
+    if twice := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise FerError(f"{path}: two columns are called {twice[0]!r}")
     for name, others in known.items():
         if heading := next((heading for heading in (name, *others) if heading in names), None):
             names[names.index(heading)] = name
@@ -108,7 +120,8 @@ def _column_names(path: Path, header: list[str], known: Columns) -> list[str]:
 def _delimited(path: Path) -> Iterable[Sheet]:
     """The text split at each likely separator; only the right one shows the header."""
     data = path.read_bytes()
-    _check_counts(path, data.count(b"\n"), max(map(data.count, b",;\t|")))
+    check_counts(path, max(map(data.count, b"\r\n")), max(map(data.count, b",;\t|")))
+    check_row_size(path, max(map(len, data.splitlines()), default=0))
     encodings = ["utf_8", "utf_16", "cp1252"]
     text = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1).best()
     if text is None:
@@ -116,18 +129,37 @@ def _delimited(path: Path) -> Iterable[Sheet]:
     utf8 = text.output() + b"\n\n"
     for separator in ",;\t|":
         lines = io.TextIOWrapper(io.BytesIO(utf8), "utf-8-sig", newline="")
-        yield csv.reader(lines, delimiter=separator, skipinitialspace=True)
+        yield split_rows(path, lines, separator)
 
 
 def _workbook(path: Path) -> Iterable[Sheet]:
     import openpyxl  # slow to import, and seldom needed
 
-    with zipfile.ZipFile(path) as archive:
-        check_table_size(path, sum(member.file_size for member in archive.infolist()))
+    _check_workbook(path)
     book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # some programs state a wrong size
-        yield ([_shown(cell) for cell in row] for row in chain(sheet.iter_rows(), [()]))
+        yield (_shown_row(path, row) for row in chain(sheet.iter_rows(), [()]))
+
+
+def _check_workbook(path: Path) -> None:
+    """Measured on the bare XML, as parsing takes a minute and gigabytes to reach a limit."""
+    with zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+        check_file_size(path, sum(member.file_size for member in members), MAX_TABLE_BYTES)
+        for member in members:
+            if member.filename.startswith("xl/worksheets/"):
+                with archive.open(member) as file:
+                    xml = file.read(member.file_size)  # which a damaged archive understates
+                check_counts(path, xml.count(b"<row"), xml.count(b"<c "))
+                rows = xml.split(b"</row>", MAX_ROWS)[:-1]
+                check_row_size(path, max(map(len, rows), default=0) // _XML_BYTES_PER_BYTE)
+
+
+def _shown_row(path: Path, cells: Iterable[Any]) -> list[str]:
+    row = [_shown(cell) for cell in cells]
+    check_row_size(path, sum(map(len, row)))
+    return row
 
 
 def _shown(cell: Any) -> str:

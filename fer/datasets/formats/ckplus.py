@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fer.datasets.labels import numbered
+from fer.datasets.limits import read_annotation
 from fer.datasets.listing import Entry, Format, Listing
 from fer.datasets.source import DatasetSource
 from fer.datasets.tree import IMAGE, Found, Place, Tree
@@ -47,7 +48,7 @@ def _name(found: Found) -> str:
 
 def _label(file: Path) -> str:
     try:
-        return _CODES[f"{float(file.read_bytes()):g}"]  # written as 3.0000000e+00
+        return _CODES[f"{float(read_annotation(file)):g}"]  # written as 3.0000000e+00
     except (KeyError, ValueError):
         raise FerError(f"{file}: expected one emotion code from 0 to 7") from None
 

@@ -8,7 +8,7 @@ from fer.datasets.source import DatasetSource
 from fer.datasets.tree import VIDEO, Place, Tree
 
 _CLIPS = (
-    r"(?P<actor>10\d\d)_(?P<sentence>[A-Z]{3})_(?P<label>ANG|DIS|FEA|HAP|NEU|SAD)"
+    r"(?P<actor>10(?!00)\d\d)_(?P<sentence>[A-Z]{3})_(?P<label>ANG|DIS|FEA|HAP|NEU|SAD)"
     rf"_(?P<level>LO|MD|HI|XX?){VIDEO}"
 )
 _LEVELS = {"LO": 0, "MD": 1, "HI": 2}

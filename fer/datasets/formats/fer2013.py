@@ -1,14 +1,15 @@
 """FER2013: 48x48 gray faces, written out as numbers in `fer2013.csv`."""
 
-import csv
 from collections.abc import Iterator
+from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
 
 from fer.datasets.labels import numbered
+from fer.datasets.limits import MAX_PIXEL_TABLE_BYTES, check_file_size
 from fer.datasets.listing import Entry, Format, Listing
-from fer.datasets.sheets import check_table_size
+from fer.datasets.sheets import split_rows
 from fer.datasets.source import DatasetSource
 from fer.datasets.tree import Place, Tree
 from fer.runtime.errors import FerError
@@ -17,7 +18,6 @@ USAGES = {"Training": "train", "PublicTest": "validation", "PrivateTest": "test"
 _CODES = numbered("anger disgust fear happiness sadness surprise neutral", first=0)
 _SIDE = 48
 _PGM_HEADER = f"P5 {_SIDE} {_SIDE} 255\n".encode()
-_MAX_BYTES = 1_000_000_000  # the real table has 300 MB
 
 
 def pixel_tables(tree: Tree) -> list[Path]:
@@ -39,15 +39,17 @@ def header(table: Path) -> set[str]:
 def read_faces(table: Path) -> Iterator[Entry]:
     if not {"emotion", "pixels"} <= header(table):
         raise FerError(f"{table}: not a table with the columns emotion and pixels")
-    check_table_size(table, table.stat().st_size, _MAX_BYTES)
+    check_file_size(table, table.stat().st_size, MAX_PIXEL_TABLE_BYTES)
     with table.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        rows = csv.DictReader(file, restval="", skipinitialspace=True)
-        rows.fieldnames = [name.strip().lower() for name in rows.fieldnames or []]
-        try:
-            for position, row in enumerate(rows):
-                yield _entry(table, position, row, f"{table}, row {rows.line_num}")
-        except (csv.Error, ValueError) as error:
-            raise FerError(f"{table}, row {rows.line_num}: damaged ({error})") from error
+        rows = split_rows(table, file, ",")
+        names = [name.strip().lower() for name in next(rows)]
+        filled = ((number, cells) for number, cells in enumerate(rows, 2) if cells)
+        for position, (number, cells) in enumerate(filled):
+            row, origin = dict(zip_longest(names, cells, fillvalue="")), f"{table}, row {number}"
+            try:
+                yield _entry(table, position, row, origin)
+            except ValueError as error:
+                raise FerError(f"{origin}: damaged ({error})") from error
 
 
 def _entry(table: Path, position: int, row: dict[str, str], origin: str) -> Entry:

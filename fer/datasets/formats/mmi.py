@@ -4,15 +4,14 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from fer.datasets.labels import numbered
+from fer.datasets.limits import read_annotation
 from fer.datasets.listing import Entry, Format, Listing
-from fer.datasets.sheets import check_table_size
 from fer.datasets.source import DatasetSource
 from fer.datasets.tree import IMAGE, VIDEO, Tree
 
 _CLIPS = rf"(?P<session>\d+)/(?P<subject>S\d{{3}})-\d{{3}}(?:{VIDEO}|{IMAGE})"
 _CODES = numbered("anger disgust fear happiness sadness surprise", first=1)
 _VIEWS = {"0": "frontal", "1": "profile", "2": "frontal and profile"}
-_MAX_XML_BYTES = 10_000_000
 
 
 def read(source: DatasetSource) -> Listing:
@@ -41,8 +40,7 @@ def _entry(path: Path, fields: dict[str, str]) -> Entry:
 def _attribute(file: Path, element: str, name: str) -> str:
     if not file.is_file():
         return ""
-    check_table_size(file, file.stat().st_size, _MAX_XML_BYTES)
-    found = ElementTree.parse(file).find(f".//{element}")
+    found = ElementTree.fromstring(read_annotation(file)).find(f".//{element}")
     return "" if found is None else found.get(name, "").strip()
 
 

@@ -27,13 +27,14 @@ _OPTIONAL = {
     "split": ["partition"],
     "intensity": ["level"],
 }
+TABLES = r".+\.(csv|tsv|xlsx|xlsm)"
 _TABLES_TRIED = 100  # some datasets keep a table of measurements beside every clip
 
 
 def locate(tree: Tree, _: DatasetSource) -> list[Place]:
     if tree.root.is_file():
         return [Place(tree.root, None)]
-    tables = [found.path for found in tree.find(r".+\.(csv|tsv|xlsx|xlsm)")]
+    tables = [found.path for found in tree.find(TABLES)]
     shallowest = sorted(tables, key=lambda table: len(table.parts))[:_TABLES_TRIED]
     return [Place(table, None) for table in shallowest if has_columns(table, _REQUIRED)]
 

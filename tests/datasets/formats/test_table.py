@@ -1,9 +1,11 @@
+import socket
 import unicodedata
+import zipfile
+from contextlib import suppress
 
 import openpyxl
 import pytest
 
-from fer.datasets import sheets
 from fer.datasets.manifest import read_dataset
 from fer.datasets.recognise import recognise
 from fer.runtime.errors import FerError
@@ -109,18 +111,41 @@ def test_a_fault_is_named_with_its_file_and_row(table, content, message):
         read(table(content))
 
 
-@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_CELLS"])
-def test_a_long_table_is_refused(table, monkeypatch, limit):
-    monkeypatch.setattr(sheets, limit, 3)
-    with pytest.raises(FerError, match="past the limit"):
-        read(table())
+def test_a_folder_points_to_the_table_that_it_passed_over(table):
+    with pytest.raises(FerError, match=r"Give .*labels\.csv as PATH to see why"):
+        read(table(CLEAN.replace("24", "x" * 200_000)).parent)
 
 
-def test_a_large_table_is_refused_unread(table):
-    with (path := table()).open("ab") as file:
-        file.truncate(sheets.MAX_TABLE_BYTES + 1)
-    with pytest.raises(FerError, match="past the limit of 200 MB"):
-        read(path)
+def test_no_table_can_open_an_address(table):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.setblocking(False)
+        address = f"http://127.0.0.1:{server.getsockname()[1]}/a.mp4"
+        with pytest.raises(FerError, match="missing file"):
+            read(table(f"path,label\n{address},fear"))
+
+        book = openpyxl.Workbook()
+        book.active.append(["path", "label", "note"])
+        book.active.append(["clips/b.JPG", "fear", f'=WEBSERVICE("{address}")'])
+        book.active["A2"].hyperlink = address
+        book.save(linked := table().with_suffix(".xlsx"))
+        assert rows(read(linked), "label") == {"b.JPG": ("fear",)}
+
+        entity = f'<!DOCTYPE worksheet [<!ENTITY far SYSTEM "{address}">]><worksheet'.encode()
+        path = linked.with_stem("entity")
+        with zipfile.ZipFile(linked) as plain, zipfile.ZipFile(path, "w") as changed:
+            for name in plain.namelist():
+                xml = plain.read(name).replace(b"<worksheet", entity)
+                changed.writestr(name, xml.replace(b"<f>", b"<f>&far;"))
+        with suppress(FerError):  # refused or ignored, by the XML parser that is installed
+            read(path)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+
+
+@pytest.mark.parametrize(("first", "second"), [("7", "7.0"), ("O'Neil", "O\u2019Neil")])
+def test_a_person_is_one_however_a_program_respelt_the_id(table, first, second):
+    path = table(f"path,label,subject\nclips/frames,fear,{first}\nclips/b.JPG,fear,{second}")
+    assert set(read(path).clips["subject"]) == {first}
 
 
 def test_repeated_and_unlabelled_rows_are_accounted_for(table):
@@ -147,7 +172,7 @@ def test_folds_splits_shapes_and_numeric_intensities(table):
     path = table(
         "path;label;fold;split;shape;intensity\n"
         "clips/José 1.mp4;fear;A;Training;arc;10\nclips/frames;fear;B;val;;2,5\n"
-        "clips/b.JPG;fear;B;TEST;;2.5"
+        "clips/b.JPG;fear;B;TEST;;2.5E+00"
     )
     manifest = read(path, shape="onset")
     assert manifest.facts.levels == ["2.5", "10"]
