@@ -25,3 +25,22 @@ def test_zscore_is_per_picture_and_a_flat_picture_gives_zeros():
     pictures = np.array([[[0, 0], [4, 4]], [[7, 7], [7, 7]]], np.float32)
     expected = np.array([[[-1, -1], [1, 1]], [[0, 0], [0, 0]]])
     assert zscore(pictures, *moments(pictures)) == pytest.approx(expected)
+
+
+def test_codes_equal_the_definition_at_any_size_with_ties_and_extremes():
+    rng = np.random.default_rng(2)
+    for _ in range(50):
+        picture = rng.choice(np.array([0, 1, 127, 128, 255], np.uint8), rng.integers(3, 12, 2))
+        blocks = np.lib.stride_tricks.sliding_window_view(picture.copy(), (3, 3))
+        brighter = blocks > blocks[..., 1:2, 1:2]
+        expected = (brighter * [[1, 2, 4], [128, 0, 8], [64, 32, 16]]).sum((-2, -1))
+        assert np.array_equal(lbp(picture), expected)
+        assert np.array_equal(picture[:-2, :-2], blocks[..., 0, 0])  # left as it was
+
+
+def test_zscores_have_no_mean_and_unit_spread_in_any_lighting():
+    rng = np.random.default_rng(3)
+    pictures = rng.random((50, 9, 7)) * rng.uniform(1, 200, (50, 1, 1)) + rng.random((50, 1, 1))
+    scores = zscore(pictures, *moments(pictures))
+    assert scores.mean((1, 2)) == pytest.approx(0, abs=1e-9)
+    assert scores.std((1, 2)) == pytest.approx(1)

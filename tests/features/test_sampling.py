@@ -61,3 +61,42 @@ def test_random_segments_reach_every_frame_of_their_own_segment():
 def test_centres_keep_away_from_the_ends():
     assert sampling.centres(12, 3) == [2, 6, 10]
     assert sampling.centres(1, 3) == [0, 0, 0]
+
+
+def random_sizes():
+    """Clip lengths from 1 to 3,000, most of them short, each with a frame count."""
+    rng = np.random.default_rng(0)
+    return [(int(3000 ** rng.random()), int(rng.integers(1, 33))) for _ in range(300)]
+
+
+@pytest.mark.parametrize("sampler", [sampling.regular, sampling.segments, sampling.centres])
+def test_each_sampler_gives_that_many_frames_in_order_within_the_clip(sampler):
+    for length, count in random_sizes():
+        frames = sampler(length, count)
+        assert len(frames) == count
+        assert frames == sorted(frames)
+        assert set(frames) <= set(range(length))
+
+
+def test_regular_frames_are_evenly_spread_and_end_on_the_last():
+    for length, count in random_sizes():
+        frames = sampling.regular(length, count)
+        assert frames[-1] == length - 1
+        assert len(set(frames)) == min(length, count)
+        if count > 1:
+            assert frames[0] == 0
+            assert np.ptp(np.diff(frames)) <= 1
+            assert np.ptp(np.unique(frames, return_counts=True)[1]) <= 1
+
+
+def test_branches_of_any_depths_keep_order_and_share_no_frame_of_a_long_clip():
+    rng = np.random.default_rng(1)
+    for length, _ in random_sizes():
+        counts = rng.integers(1, 16, rng.integers(1, 6)).tolist()
+        branches = sampling.minimum_overlap(length, counts)
+        for count, frames in zip(counts, branches, strict=True):
+            assert frames == sorted(frames)
+            assert (len(frames), len(set(frames))) == (count, min(length, count))
+            assert set(frames) <= set(range(length))
+        if length >= 2 * sum(counts):
+            assert len(set().union(*branches)) == sum(counts)

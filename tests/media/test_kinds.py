@@ -26,3 +26,9 @@ def test_names_sort_by_their_numbers_whatever_the_padding_and_case(seed):
     numbers = sorted(rng.sample(range(2000), 50))
     names = [f"{rng.choice('fF')}²_{n:0{rng.randint(1, 5)}d}.png" for n in numbers]
     assert sorted(rng.sample(names, len(names)), key=natural_key) == names
+
+
+def test_any_names_have_one_order_whatever_order_they_come_in():
+    rng = random.Random(0)
+    names = ["".join(rng.choices("aA0019²٣ß._", k=rng.randint(0, 4))) for _ in range(500)]
+    assert sorted(rng.sample(names, len(names)), key=natural_key) == sorted(names, key=natural_key)

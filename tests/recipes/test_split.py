@@ -1,7 +1,9 @@
+from typing import get_args
+
 import numpy as np
 import pytest
 
-from fer.recipes.split import FINAL, make_split
+from fer.recipes.split import FINAL, ProtocolName, make_split
 from fer.runtime.errors import FerError
 from tests.recipes.tables import PARAMS, labelled, manifest
 
@@ -90,3 +92,25 @@ def test_a_copy_of_a_test_file_is_never_trained_on(protocol):
     roles, _ = split(manifest(LABELS, sha256=[str(n // 2) for n in range(len(LABELS))]), protocol)
     counted = roles[roles["role"] != "duplicate"]
     assert (counted.groupby(["fold", "sha256"])["role"].nunique() == 1).all()
+
+
+@pytest.mark.parametrize("protocol", get_args(ProtocolName))
+@pytest.mark.parametrize("seed", range(2))
+def test_uneven_data_with_copies_splits_cleanly_and_alike_in_any_row_order(protocol, seed):
+    rng = np.random.default_rng(seed)
+    count = rng.integers(30, 80)
+    people, contents = rng.integers([6, 3 * count], size=(count, 2)).T.astype(str)
+    clips = manifest(rng.choice(LABELS[:60], count), subject=people, sha256=contents)
+    clips["given_label"] = clips["label"]
+    clips["left_out_by"] = rng.choice([None, "dataset", "labels"], count, p=[0.8, 0.1, 0.1])
+    settings = PARAMS.split.model_copy(update={"folds": 3, "repeats": 2, "seed": seed})
+    roles = make_split(clips, protocol, settings).roles
+
+    found = sorted(clips["clip"][clips["left_out_by"] != "dataset"])
+    for fold, own in roles.merge(clips.drop(columns="fold")).groupby("fold"):
+        assert sorted(own["clip"]) == found
+        used = own[own["left_out_by"].isna() & (own["role"] != "duplicate")]
+        assert used["role"].nunique() == (2 if fold == FINAL else 3)
+        assert used.groupby("sha256")["role"].nunique().max() == 1
+    reordered = make_split(clips.sample(frac=1, random_state=seed), protocol, settings).roles
+    assert set(reordered.itertuples(index=False)) == set(roles.itertuples(index=False))
