@@ -4,7 +4,11 @@
 generate:
   demo: {people: 18, seed: 0}
 datasets:
-  demo: {path: data/raw/demo/labels.csv, media: data/raw/demo, format: table, synthetic: true}
+  demo:
+    path: data/raw/demo/labels.csv
+    media: data/raw/demo
+    format: table
+    synthetic: true
 sample_sets:
   demo-hybrid: {dataset: demo, recipe: hybrid}
   demo-multirate: {dataset: demo, recipe: multirate}

@@ -1,6 +1,6 @@
 """Runs every benchmark, each in a process of its own. docs/speed.md has the current figures.
 
-python -m benchmarks path/to/labels.csv [--peer-python peer/bin/python]
+python -m benchmarks clips/labels.csv stills/labels.csv [--peer-python peer/bin/python]
 """
 
 import subprocess
@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 
 import typer
 
-from benchmarks.commands import measure
+from benchmarks.commands import measure, new_workspace
+from benchmarks.inputs import joined, repeated
 
 
 def run(name: str, *arguments: str | Path) -> None:
@@ -18,25 +19,30 @@ def run(name: str, *arguments: str | Path) -> None:
     subprocess.run([sys.executable, "-m", f"benchmarks.{name}", *arguments], check=True)
 
 
-def main(table: Path, peer_python: Path | None = None) -> None:
-    """`table` lists real videos. benchmarks/predict.py says how to install the peer."""
+def run_predictions(clips: Path, stills: Path, peer_python: Path | None, scratch: Path) -> None:
+    work = new_workspace(scratch / "work")
+    measure(["fer", "add", "real", clips.absolute(), "--models", "hybrid,hybrid_fast"], work)
+    print("\n== raw clips to report: {:.0f} s, {:,.0f} MB".format(*measure(["dvc", "repro"], work)))
+    models = work / "models/real/hybrid_fast", work / "models/real/hybrid"
+    peer = ["--peer-python", peer_python] if peer_python else []
+    run("predict", *models, clips.parent, *peer)
+    run("predict", *models, joined(clips, scratch / "1080p.mp4", 900, (1920, 1080)), *peer)
+    run("predict", *models, repeated(stills, scratch / "stills", 1000).parent, *peer)
+    for minutes in 1, 10:
+        run("predict", models[0], joined(clips, scratch / f"{minutes}min.mp4", minutes * 60 * 30))
+
+
+def main(clips: Path, stills: Path, peer_python: Path | None = None) -> None:
+    """The tables list real MP4 and JPEG files. benchmarks/predict.py says how to get the peer."""
     for name in "lbp", "ingest", "training":
         run(name)
-    run("align", table)
-    for clips in "1000", "7442":
-        run("pipeline", "--clips", clips)
-    with TemporaryDirectory() as work:
-        measure(["fer", "init", work], work)
-        measure(["fer", "remove", "demo"], work)
-        measure(["fer", "add", "real", table.absolute(), "--models", "hybrid,hybrid_fast"], work)
-        print(
-            "\n== raw clips to report: {:.0f} s, {:,.0f} MB".format(
-                *measure(["dvc", "repro"], work)
-            )
-        )
-        peer = ["--peer-python", peer_python] if peer_python else []
-        for model in "hybrid_fast", "hybrid":
-            run("predict", Path(work, "models/real", model), table.parent, *peer)
+    run("align", clips)
+    with TemporaryDirectory() as scratch:
+        run_predictions(clips, stills, peer_python, Path(scratch))
+    run("pipeline", "--files", "1000", "--table", clips, "--preset", "paper", "--no-by-stage")
+    run("pipeline", "--files", "744")
+    run("pipeline", "--files", "7442")
+    run("pipeline", "--files", "50000", "--table", stills)
 
 
 if __name__ == "__main__":

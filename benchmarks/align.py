@@ -1,4 +1,4 @@
-"""Times aligning a dataset from a cold cache, beside only decoding it.
+"""Times aligning a dataset from a cold cache, beside only decoding it, and face-alignment.
 
 python -m benchmarks.align path/to/labels.csv
 """
@@ -6,6 +6,7 @@ python -m benchmarks.align path/to/labels.csv
 import os
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 
@@ -33,6 +34,19 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
+def face_alignment_frames_per_s(clip: Clip) -> float:
+    """Its default detector and landmark network alone. Random weights take as long as real ones."""
+    import torch
+    from face_alignment.detection.sfd.net_s3fd import s3fd
+    from face_alignment.models import FAN
+
+    detector, landmarks = s3fd().eval(), FAN(4).eval()
+    frame = torch.from_numpy(next(read_frames(clip)).rgb).permute(2, 0, 1)[None].float()
+    face = torch.rand(1, 3, 256, 256)
+    with torch.inference_mode():
+        return 1 / min(timeit.repeat(lambda: (detector(frame), landmarks(face)), number=1))
+
+
 def main(table: Path) -> None:
     paths = pd.read_csv(table)["path"]
     jobs = [AlignJob(path, Clip(table.parent / path), digest(path)) for path in paths]
@@ -48,6 +62,7 @@ def main(table: Path) -> None:
     print(f"{len(jobs)} clips, {frames:,} frames, {faces:,} with a face, {worker_count()} workers")
     for name, elapsed_s in timings.items():
         print(f"{name:14} {elapsed_s:6.1f} s {frames / elapsed_s:7,.0f} frames/s")
+    print(f"face-alignment {face_alignment_frames_per_s(jobs[0].clip):16.1f} frames/s")
 
 
 if __name__ == "__main__":

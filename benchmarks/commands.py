@@ -22,3 +22,10 @@ def measure(
             said.seek(0)
             sys.exit(said.read())
     return elapsed_s, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def new_workspace(folder: Path) -> Path:
+    """Without the demo."""
+    measure(["fer", "init", folder], folder.parent)
+    measure(["fer", "remove", "demo"], folder)
+    return folder

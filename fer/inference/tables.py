@@ -11,9 +11,9 @@ from pyarrow import csv, parquet
 
 from fer.inference.columns import Row
 from fer.runtime.files import atomic
+from fer.runtime.spreadsheets import inert
 
 _BATCH_ROWS = 2048
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 WriteRows = Callable[[list[Row]], None]
 
@@ -74,11 +74,7 @@ def _json(file: Path, schema: pa.Schema) -> Iterator[WriteRows]:
 
 
 def _inert(row: Row) -> Row:
-    """A spreadsheet runs a cell that looks like a formula, quoted or not."""
-    return {
-        name: f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
-        for name, cell in row.items()
-    }
+    return {name: inert(cell) if isinstance(cell, str) else cell for name, cell in row.items()}
 
 
 FORMATS = {".csv": _csv, ".parquet": _parquet, ".json": _json}

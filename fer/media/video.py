@@ -10,6 +10,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 
+from fer.media import limits
 from fer.media.frame import Frame, MediaError
 from fer.media.limits import MAX_PIXELS, check_length, check_size
 
@@ -26,15 +27,19 @@ _DURATION_SLACK_S = 0.5  # headers of whole files are often off by a few frames
 
 def read_video(path: Path) -> Iterator[Frame]:
     try:
-        with av.open(
-            str(path.absolute()),  # a relative name with a colon would be read as an address
-            container_options=_CONTAINER_OPTIONS,
-            options=_DECODER_OPTIONS,
-            metadata_errors="ignore",
-        ) as container:
+        with _open(path) as container:
             yield from _frames(path, container, _video_stream(path, container))
     except av.FFmpegError as error:
         raise MediaError(f"{path}: damaged, truncated or not a video ({error.strerror})") from error
+
+
+def _open(path: Path) -> InputContainer:
+    return av.open(
+        str(path.absolute()),  # a relative name with a colon would be read as an address
+        container_options=_CONTAINER_OPTIONS,
+        options=_DECODER_OPTIONS,
+        metadata_errors="ignore",
+    )
 
 
 def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
@@ -48,6 +53,10 @@ def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
         raise MediaError(f"{path}: damaged, truncated or past the limit of {MAX_PIXELS:,} pixels")
     check_size(path, stream.width, stream.height)
     check_length(path, stream.frames)
+    if (container.duration or 0) / av.time_base * (stream.guessed_rate or 0) > limits.MAX_FRAMES:
+        with _open(path) as again:  # the rate is a guess, and counting packets is quick
+            for count, _ in enumerate(again.demux(again.streams[stream.index])):
+                check_length(path, count)  # the last packet is empty
     stream.codec_context.options = dict(_DECODER_OPTIONS)
     stream.thread_count = 1
     return stream

@@ -28,19 +28,19 @@ class Layer(nn.Module):
         taps = 2 * self.reach + 1  # stacked along the input channels, earliest first
         self.conv = nn.Conv2d(taps * channels, width, 2 * radius + 1, padding=radius)
         self.norm = nn.BatchNorm2d(width)
+        self._kept: dict[tuple[int, int], list[Tensor]] = {}
 
     def forward(self, frames: Sequence[Tensor]) -> Sequence[Tensor]:
         """Each frame is (batch, channels, side, side)."""
         convolve: Convolution = self._direct
         parts = [frames]
-        if self.training and frames[0].is_cpu:
+        if frames[0].is_cpu and not torch.compiler.is_exporting():
             parts = list(
                 zip(*(frame.split(self._clips_at_once()) for frame in frames), strict=True)
             )
             # bfloat16 is too coarse for Winograd's change of basis.
             if winograd.pays_off(self.channels, self.side) and not torch.is_autocast_enabled("cpu"):
-                taps = self.conv.weight.split(self.channels, 1)
-                convolve = partial(self._winograd, [winograd.transform_kernel(t) for t in taps])
+                convolve = partial(self._winograd, self._kernels())
         by_time = list(zip(*(_pooled(convolve(part)) for part in parts), strict=True))
         stacked = torch.cat([maps for time in by_time for maps in time])
         # Bias and ReLU commute with the maximum, and have an eighth of the values to do after it.
@@ -54,6 +54,19 @@ class Layer(nn.Module):
         """Few enough to stay in the CPU's cache, yet enough to be worth reading the kernel for."""
         width = self.conv.out_channels
         return max(1, max(_CACHED_VALUES // width, 32 * width) // self.side**2)
+
+    def _kernels(self) -> list[Tensor]:
+        """In Winograd's basis. Prediction keeps them, as they cost more than a clip does."""
+        weight = self.conv.weight
+        state = weight.data_ptr(), weight._version
+        if torch.is_grad_enabled():
+            self._kept = {}
+        kernels = self._kept.get(state) or [
+            winograd.transform_kernel(tap) for tap in weight.split(self.channels, 1)
+        ]
+        if not torch.is_grad_enabled():
+            self._kept = {state: kernels}
+        return kernels
 
     def _windows(self, count: int) -> Iterator[tuple[slice, slice]]:
         """For each output frame, the frames that it sees and the taps that meet them."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fer.report.table import Cell, Number, Table
 from fer.runtime.files import atomic
+from fer.runtime.spreadsheets import inert
 
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -76,7 +77,4 @@ def _latex(text: str) -> str:
 
 
 def _csv(cell: Cell) -> str | float:
-    if isinstance(cell, Number):
-        return round(cell.value, 4)
-    # A spreadsheet would run these as formulas.
-    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+    return round(cell.value, 4) if isinstance(cell, Number) else inert(cell)

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from threading import Lock
 from typing import Protocol
 
 import numpy as np
@@ -15,8 +16,6 @@ from fer.runtime.errors import FerError
 from fer.runtime.files import atomic, file_sha256
 
 Arrays = Mapping[str, np.ndarray]
-
-_open = lru_cache(maxsize=200)(zipfile.ZipFile)  # under macOS's 256 open files
 
 
 class Entry(Protocol):
@@ -36,7 +35,8 @@ class Stored:
 
     def read(self, name: str) -> np.ndarray:
         try:
-            with _open(self.shard).open(f"{self.key}/{name}.npy") as member:
+            archive, lock = _open(self.shard)
+            with lock, archive.open(f"{self.key}/{name}.npy") as member:
                 array: np.ndarray = np.lib.format.read_array(member)
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
             _open.cache_clear()
@@ -51,7 +51,7 @@ def write_shard(folder: Path, compress: bool, entries: Sequence[Entry]) -> Path:
     """Holds one clip in memory at a time, and gives the same bytes for the same entries."""
     method = zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED
     unnamed = folder / f"{entries[0].key}.npz"
-    with atomic(unnamed) as file, zipfile.ZipFile(file, "w", method, compresslevel=1) as shard:
+    with atomic(unnamed) as file, zipfile.ZipFile(file, "w", method, compresslevel=2) as shard:
         for entry in entries:
             for name, array in entry.arrays().items():
                 with shard.open(f"{entry.key}/{name}.npy", "w", force_zip64=True) as member:
@@ -66,11 +66,16 @@ def intact_entries(shard: Path) -> list[Stored]:
     return [Stored(shard, key) for key in _contents(shard)]
 
 
+@lru_cache(maxsize=200)  # under macOS's 256 open files
+def _open(shard: Path) -> tuple[zipfile.ZipFile, Lock]:
+    return zipfile.ZipFile(shard), Lock()
+
+
 @lru_cache(maxsize=1)
 def _contents(shard: Path) -> dict[str, list[str]]:
     """The names of each key's arrays."""
     names = defaultdict(list)
-    for member in _open(shard).namelist():
+    for member in _open(shard)[0].namelist():
         key, name = member.removesuffix(".npy").split("/")
         names[key].append(name)
     return names

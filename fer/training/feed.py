@@ -1,6 +1,8 @@
 """A model's inputs for the examples of one side of a fold."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -17,6 +19,7 @@ from fer.models.base import UNKNOWN_LEVEL, Batch, Model, collate
 from fer.models.storage import save_tensors
 from fer.recipes.augment import Variant
 from fer.runtime.cache import cache_folder, code_digest, digest
+from fer.runtime.parallel import worker_count
 
 Arrays = dict[str, np.ndarray]
 
@@ -69,7 +72,9 @@ class Feed:
             return collate(self._embeddings(rows), self.model.device)
         if self.model.reads_lbp_cache and not self._augmented:
             return collate([self._from_lbp_cache(row) for row in rows], self.model.device)
-        return self._embed([self._prepared(row, rng) for row in rows], rows)
+        if rng is not None and self.model.draws_frames:
+            return self._embed(self._prepare(rows, rng), rows)
+        return self._embed(self._remembered(rows), rows)
 
     def _track(self, row: int) -> Track:
         return self.corpus.track(self.table.iloc[row])
@@ -78,13 +83,22 @@ class Feed:
         model = self.model
         return model.embed(model.render(collate(prepared, model.device), self._variants[rows]))
 
-    def _prepared(self, row: int, rng: np.random.Generator | None) -> Arrays:
-        if rng is not None and self.model.draws_frames:
-            return self.model.prepare(self._track(row), rng)
-        sample = self._sample_of[row]
-        if sample not in self._memory:
-            self._memory[sample] = self.model.prepare(self._track(row))
-        return self._memory[sample]
+    def _prepare(
+        self, rows: Collection[int], rng: np.random.Generator | None = None
+    ) -> list[Arrays]:
+        """On all cores, or a GPU would wait: reading and decoding release the interpreter."""
+        own_rngs = rng.spawn(len(rows)) if rng else [None] * len(rows)
+        with ThreadPoolExecutor(worker_count()) as threads:
+            return list(threads.map(self.model.prepare, map(self._track, rows), own_rngs))
+
+    def _remembered(self, rows: np.ndarray) -> list[Arrays]:
+        """Each sample is prepared once for all its variants and epochs."""
+        samples = self._sample_of[rows]
+        found = {sample: self._memory[sample] for sample in samples if sample in self._memory}
+        missing = {s: row for s, row in zip(samples, rows, strict=True) if s not in found}
+        found.update(zip(missing, self._prepare(missing.values()), strict=True))
+        self._memory.update(found)
+        return [found[sample] for sample in samples]
 
     def _from_lbp_cache(self, row: int) -> Arrays:
         if row not in self._memory:
@@ -95,18 +109,18 @@ class Feed:
     def _embeddings(self, rows: np.ndarray) -> list[Arrays]:
         """A frozen network sees each example once: later epochs, folds and runs read its result."""
         found = {row: self._memory[row] for row in rows if row in self._memory}
-        missing = {}
-        for row in sorted(set(rows) - set(found)):
-            file = self._embedding_folder / f"{self._content_keys[row]}.safetensors"
-            try:
+        files = {
+            row: self._embedding_folder / f"{self._content_keys[row]}.safetensors"
+            for row in sorted(set(rows) - set(found))
+        }
+        for row, file in files.items():
+            with suppress(FileNotFoundError, SafetensorError):
                 found[row] = load_file(file)
-            except (FileNotFoundError, SafetensorError):
-                missing[row] = file, self.model.prepare(self._track(row))
-        if missing:
-            embedded = self._embed([arrays for _, arrays in missing.values()], np.array([*missing]))
-            for place, (row, (file, _)) in enumerate(missing.items()):
-                save_tensors({name: tensor[place] for name, tensor in embedded.items()}, file)
-                found[row] = load_file(file)
+        if missing := [row for row in files if row not in found]:
+            embedded = self._embed(self._prepare(missing), np.array(missing))
+            for place, row in enumerate(missing):
+                save_tensors({name: t[place] for name, t in embedded.items()}, files[row])
+                found[row] = load_file(files[row])
         self._memory.update(found)
         return [found[row] for row in rows]
 

@@ -4,6 +4,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -38,7 +39,7 @@ class Training:
 
         Until then all lies in the cache, where a killed run finds it again.
         """
-        work = cache_folder("train", self._key())
+        work = cache_folder("train", self.key)
         with FileLock(work.with_suffix(".lock")):
             folds = self.corpus.folds
             jobs = [(fold, work) for fold in folds]
@@ -50,7 +51,9 @@ class Training:
             out.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(work, out)
 
-    def _key(self) -> str:
+    @cached_property
+    def key(self) -> str:
+        """The same for a killed run and the one that takes it up."""
         corpus = self.corpus
         samples = corpus.samples.assign(rows=corpus.samples["rows"].map(bytes))
         tables = [pd.util.hash_pandas_object(t).sum() for t in (samples, corpus.roles, corpus.plan)]

@@ -19,6 +19,7 @@ def train_logged(training: Training, dataset: str, name: str, out: Path) -> None
     tags = {
         "dataset": dataset,
         "data_hash": corpus.data_hash,
+        "training_key": training.key,
         "protocol": corpus.protocol.description,
         "synthetic": str(corpus.synthetic).lower(),
     }
@@ -29,6 +30,7 @@ def train_logged(training: Training, dataset: str, name: str, out: Path) -> None
 
     tracker = Tracker(dataset)
     fold_ids = {}
+    tracker.end_abandoned("training_key", training.key)
     with tracker.run(name, params, tags) as run_id:
         for fold, history in training.run(out):
             fold_tags = tags | {"mlflow.parentRunId": run_id, "device": history["device"]}

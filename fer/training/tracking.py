@@ -52,6 +52,12 @@ class Tracker:
         finally:
             self.client.set_terminated(run_id, status)
 
+    def end_abandoned(self, tag: str, value: str) -> None:
+        """A process that was killed has left its run marked as running."""
+        wanted = f"tags.{tag} = '{value}' and attributes.status = 'RUNNING'"
+        for run in self.client.search_runs([self.experiment_id], wanted):
+            self.client.set_terminated(run.info.run_id, "KILLED")
+
     def log_metrics(self, run_id: str, *steps: Mapping[str, float]) -> None:
         now_ms = int(time.time() * 1000)
         metrics = [

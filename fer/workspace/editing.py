@@ -28,9 +28,10 @@ def edited_params(file: Path = layout.PARAMS) -> Iterator[CommentedMap]:
 
 
 def put(document: CommentedMap, section: str, key: str, values: dict[str, Any]) -> None:
-    """Sets an entry, on a line of its own."""
+    """Sets an entry; on one line if it holds only names, since a path's colon is not safe there."""
     entry = CommentedMap(values)
-    entry.fa.set_flow_style()
+    if section != "datasets":
+        entry.fa.set_flow_style()
     document[section].fa.set_block_style()
     document[section][key] = entry
 

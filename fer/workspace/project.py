@@ -17,8 +17,12 @@ _PACKED = "_project"
 _CODE = ("fer", "stages", "dvc.yaml")
 _OWN = ("params.yaml", ".gitignore", ".dvcignore", ".dvc/.gitignore")
 
-# Written afresh: the config of a clone may name its owner's remotes.
-_DVC_CONFIG = "[core]\n    analytics = false\n    check_update = false\n"
+# Written afresh: a clone's own may name its owner's remotes and data.
+_BLANK = {
+    ".dvc/config": "[core]\n    analytics = false\n    check_update = false\n",
+    # An experiment sees only what git tracks, and without this file it would align again.
+    "dvc.lock": "schema: '2.0'\nstages: {}\n",
+}
 
 
 def create(folder: Path) -> None:
@@ -27,7 +31,8 @@ def create(folder: Path) -> None:
         raise FerError(f"{folder} is not empty; {hint}")
     for name in _CODE + _OWN:
         _copy(name, folder)
-    (folder / ".dvc/config").write_text(_DVC_CONFIG)
+    for name, text in _BLANK.items():
+        (folder / name).write_text(text)
     with edited_params(folder / layout.PARAMS) as document:
         for name in document["datasets"].keys() - document["generate"].keys():
             remove_dataset(document, name)

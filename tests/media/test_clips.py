@@ -190,10 +190,15 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv"])  # with and without a frame count in the header
 @pytest.mark.parametrize(("limit", "value"), [("MAX_FRAMES", 3), ("MAX_PIXELS", 1000)])
-def test_a_video_past_a_limit_is_refused(tmp_path, monkeypatch, suffix, limit, value):
+def test_a_video_past_a_limit_is_refused_at_once(tmp_path, monkeypatch, suffix, limit, value):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(MediaError, match="past the limit"):
-        read(encode(tmp_path / f"a.{suffix}", [PICTURE] * 4))
+        next(read_frames(Clip(encode(tmp_path / f"a.{suffix}", [PICTURE] * 4))))
+
+
+def test_a_video_at_the_limit_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_FRAMES", 4)
+    assert len(read(encode(tmp_path / "a.mkv", [PICTURE] * 4))) == 4
 
 
 def test_the_decoder_refuses_huge_frames_before_it_allocates_them(tmp_path):

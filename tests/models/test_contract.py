@@ -11,6 +11,7 @@ from fer.models import storage
 from fer.models.base import Schedule
 from fer.models.registry import MODELS, model_type
 from fer.runtime import layout
+from fer.runtime.device import pick_device
 from fer.training.feed import Feed
 from fer.training.loop import make_optimiser, seed_all, train_epoch
 from tests.workspaces import prepare_recipes, run_stages, set_run, training
@@ -55,6 +56,20 @@ def test_it_learns_a_tiny_set_and_survives_saving(name, demo):
     loaded, _ = storage.load(storage.fold_folder(demo / "saved", "1"), torch.device("cpu"))
     for output, again in Feed(loaded, run.corpus, chosen).predictions().items():
         assert again == pytest.approx(outputs[output], abs=1e-6)
+
+
+@pytest.mark.skipif(not torch.accelerator.is_available(), reason="there is no GPU")
+@pytest.mark.parametrize("name", MODELS)
+def test_what_a_gpu_trains_predicts_the_same_there_as_on_the_cpu(name, demo):
+    for model in filter(None, [model_type(name).starts_from, name]):
+        run = training(tiny_run(model))
+        dict(run.run(layout.model("demo", model)))
+    on_gpu, on_cpu = (
+        Feed(storage.load(layout.model("demo", name), device)[0], run.corpus, run.corpus.samples)
+        for device in (pick_device(), torch.device("cpu"))
+    )
+    expected = pytest.approx(on_cpu.predictions()["emotion"], abs=0.01)  # cuDNN rounds to TF32
+    assert on_gpu.predictions()["emotion"] == expected
 
 
 @pytest.mark.filterwarnings("ignore:.*trained on synthetic faces")

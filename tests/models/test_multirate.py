@@ -72,6 +72,15 @@ def test_float32_training_stays_close_to_the_literal_network():
     torch.testing.assert_close(fast(inputs), literal_copy(fast)(inputs), rtol=0, atol=1e-4)
 
 
+@torch.no_grad()
+def test_prediction_follows_newly_loaded_weights():
+    used, other = (network(32, depths=[3], widths=[16, 16, 16]).eval() for _ in range(2))
+    inputs = {"frames": torch.randn(1, 3, 1, 32, 32)}
+    assert not torch.equal(used(inputs), other(inputs))
+    used.load_weights(other.state_dict())
+    assert torch.equal(used(inputs), other(inputs))
+
+
 def test_attention_is_a_switch_that_changes_the_features():
     maps = torch.rand(2, 32, 1, 2, 2)
     on, off = (network(32, attention=on).branches[0].attention for on in (True, False))

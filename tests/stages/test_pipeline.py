@@ -32,7 +32,7 @@ def stages_run(output):
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     root = tmp_path_factory.mktemp("pipeline")
-    build_ckplus(root / "CK+ (2010)", people=4)
+    build_ckplus(root / "CK+ (2010): all?", people=4)
     shell(root, "fer", "init", "work")
     folder = root / "work"
     shell(folder, "git", "config", "user.name", "test")
@@ -41,7 +41,7 @@ def built(tmp_path_factory):
         set_params({"split.folds": 2, "model.epochs": 1, "sfcn.epochs": 1, "dfscn.epochs": 1})
         set_params({"augment.multirate.angles_deg": [], "augment.sfcn.angles_deg": []})
     shell(folder, "fer", "remove", "demo")
-    shell(folder, "fer", "add", "ck", "../CK+ (2010)", "--models", "multirate,dfscn")
+    shell(folder, "fer", "add", "ck", "../CK+ (2010): all?", "--models", "multirate,dfscn")
     aligning = shell(folder, "fer", "preprocess", "align")
     return folder, aligning, shell(folder, "dvc", "repro")
 
@@ -86,23 +86,32 @@ def test_a_bad_param_stops_the_pipeline_before_any_work(built):
     assert "Traceback" not in output
 
 
-@pytest.mark.parametrize("mode", ["--temp", "--queue"])
-def test_an_experiment_retrains_one_model_into_the_workspaces_mlflow_store(built, mode):
-    folder, name = built[0], f"try{mode[1:]}"
-    depths = {"--temp": "[2, 5]", "--queue": "[1, 2, 3, 4]"}[mode]
-    before = (folder / "params.yaml").read_text()
-    output = shell(folder, "dvc", "exp", "run", mode, "-n", name, "-S", f"model.depths={depths}")
-    if mode == "--queue":
-        output = shell(folder, "dvc", "exp", "run", "--run-all")
-    assert stages_run(output) == {"check", "train@ck-multirate", "evaluate@ck-multirate", "report"}
-    assert (folder / "params.yaml").read_text() == before
-
+def assert_logged(folder, name, depths):
     client = MlflowClient(f"sqlite:///{folder}/mlflow.db")
     wanted = f"tags.dvc_experiment = '{name}' and params.model = 'multirate'"
     (run,) = client.search_runs([client.get_experiment_by_name("ck").experiment_id], wanted)
     assert (run.data.params["depths"], run.info.status) == (depths, "FINISHED")
     kept = client.download_artifacts(run.info.run_id, "metrics.json")
     assert read_json(Path(kept))["uar"] == run.data.metrics["uar"]
+
+
+def test_an_experiment_retrains_one_model_into_the_workspaces_mlflow_store(built):
+    folder = built[0]
+    before = (folder / "params.yaml").read_text()
+    output = shell(folder, "dvc", "exp", "run", "--temp", "-n", "try", "-S", "model.depths=[2, 5]")
+    assert stages_run(output) == {"check", "train@ck-multirate", "evaluate@ck-multirate", "report"}
+    assert (folder / "params.yaml").read_text() == before
+    assert_logged(folder, "try", "[2, 5]")
+
+
+def test_two_queued_experiments_run_at_once(built):
+    folder, experiments = built[0], {"one": "[1]", "four": "[1, 2, 3, 4]"}
+    for name, depths in experiments.items():
+        change = "-S", f"model.depths={depths}"
+        shell(folder, "dvc", "exp", "run", "--queue", "-n", name, *change, "evaluate@ck-multirate")
+    shell(folder, "dvc", "exp", "run", "--run-all", "--jobs", "2")
+    for name, depths in experiments.items():
+        assert_logged(folder, name, depths)
 
 
 def test_a_clone_that_pulls_is_up_to_date(built, tmp_path):

@@ -1,0 +1,72 @@
+"""Stages that are killed, or run out of disk, in processes of their own."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from mlflow import MlflowClient
+
+from tests.workspaces import run_stages, set_run
+
+
+def kill_when(is_midway, *stage):
+    command = [sys.executable, "-m", *stage]
+    with subprocess.Popen(command, start_new_session=True, stderr=subprocess.DEVNULL) as process:
+        while not is_midway():
+            assert process.poll() is None
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGKILL)
+
+
+def contents(pattern):
+    return {file: file.read_bytes() for file in Path().glob(pattern)}
+
+
+def inodes(pattern):
+    return {file.stat().st_ino for file in Path().glob(pattern)}
+
+
+def test_a_killed_align_redoes_no_finished_clip(demo):
+    unbroken, finished = contents("data/align/demo/*"), ".cache/align/*/[!.]*.npz"
+    shutil.rmtree("data/align")
+    kill_when(lambda: len(inodes(finished)) >= 10, "stages.align", "demo")
+    before = inodes(finished)
+    run_stages("align", "demo")
+    assert before < inodes(finished)
+    assert contents("data/align/demo/*") == unbroken
+
+
+def test_a_killed_training_redoes_no_finished_fold_and_is_marked_in_mlflow(demo):
+    key, first_fold = set_run("sfcn", epochs=3), "folds/1/history.json"
+    kill_when(lambda: inodes(f".cache/train/*/{first_fold}"), "stages.train", key)
+    before = inodes(f".cache/train/*/{first_fold}")
+    run_stages("train", key)
+    assert inodes(f"models/demo/sfcn/{first_fold}") == before
+
+    client = MlflowClient(f"sqlite:///{demo}/mlflow.db")
+    runs = client.search_runs([client.get_experiment_by_name("demo").experiment_id])
+    statuses = [run.info.status for run in runs if run.info.run_name == "sfcn"]
+    assert statuses == ["FINISHED", "KILLED"]
+    assert all(run.info.status != "RUNNING" for run in runs)
+
+
+@pytest.mark.parametrize("stage", ["align", "features"])
+def test_a_write_that_fails_is_named_and_spoils_nothing(demo, stage):
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+
+    unbroken = contents(f"data/{stage}/demo/*")
+    for shard in sorted(unbroken)[-3:]:
+        shard.unlink()
+    command = [sys.executable, "-m", f"stages.{stage}", "demo"]
+    said = subprocess.run(command, preexec_fn=little_room, capture_output=True, text=True).stderr
+    assert f"error: [Errno 27] File too large: '{demo}" in said
+    assert "Traceback" not in said
+    run_stages(stage, "demo")
+    assert contents(f"data/{stage}/demo/*") == unbroken
