@@ -7,6 +7,7 @@ one augments on the CPU, and has the multi-rate network in literal Conv3d layers
 """
 
 import copy
+import io
 import time
 import timeit
 from collections.abc import Callable
@@ -130,7 +131,7 @@ def preprocess_demo() -> Params:
 def main(batches: int = 1) -> None:
     with TemporaryDirectory() as work, chdir(work):
         project.create(Path())
-        with redirect_stdout(None):
+        with redirect_stdout(io.StringIO()):
             params = preprocess_demo()
         print(device_name(pick_device()))
         compare(params, params.runs["demo-multirate"], batches)

@@ -13,6 +13,7 @@ import numpy as np
 from fer.datasets.tree import Tree
 from fer.faces.clip import clip_frames
 from fer.faces.settings import AlignSettings
+from fer.media.ahead import read_ahead
 from fer.media.clips import Clip
 from fer.media.frame import Frame, MediaError
 from fer.media.kinds import is_image, is_video
@@ -42,7 +43,8 @@ class File:
 
     def frames(self, settings: AlignSettings, sideways: bool) -> Iterator[Frame]:
         try:
-            yield from clip_frames(Clip(self.path), settings, sideways)
+            frames = clip_frames(Clip(self.path), settings, sideways)
+            yield from read_ahead(frames) if is_video(self.path) else frames
         except MediaError as error:  # the row names the file already
             raise MediaError(_as_text(str(error).removeprefix(f"{self.path}: "))) from error
 

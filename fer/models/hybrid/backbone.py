@@ -42,7 +42,7 @@ class Backbone(nn.Module):
 
     def forward(self, frames: Tensor) -> Tensor:
         """(batch, frames, 3, size, size) in [0, 1] to (batch, channels * bands)."""
-        (maps,) = self.network((frames.flatten(0, 1) - self.mean) / self.deviation)
+        maps = self._maps(frames.flatten(0, 1))
         if getattr(self.network, "output_fmt", None) == "NHWC":
             maps = maps.permute(0, 3, 1, 2)
         maps = maps.unflatten(0, (-1, frames.shape[1])).mean(1)
@@ -50,6 +50,17 @@ class Backbone(nn.Module):
         bands = _averages(np.linspace(0, 1, min(_BANDS, height) + 1), height)
         middle = _averages(np.array([_SIDE_SHARE, 1 - _SIDE_SHARE]), width)
         return (maps.new_tensor(bands) @ maps @ maps.new_tensor(middle).T).flatten(1)
+
+    def _maps(self, pictures: Tensor) -> Tensor:
+        """A still or a short clip repeats its pictures, and the network sees each only once."""
+        chosen: Tensor | slice = slice(None)
+        places = chosen
+        if not torch.compiler.is_exporting():
+            chosen = (pictures != pictures.roll(1, 0)).flatten(1).any(1)
+            chosen[0] = True
+            places = chosen.cumsum(0) - 1
+        (maps,) = self.network((pictures[chosen] - self.mean) / self.deviation)
+        return maps[places]
 
 
 def _averages(edges: np.ndarray, cells: int) -> list[list[float]]:

@@ -23,6 +23,17 @@ def test_any_family_gives_its_channels_in_bands(name, layer, channels, bands):
     torch.testing.assert_close(network(frames)[:1], network(frames[:1]), atol=1e-4, rtol=1e-4)
 
 
+def test_a_repeated_picture_is_seen_once_and_still_counts_each_time():
+    network, seen = backbone("test_vit"), []
+    pictures = torch.rand(2, 3, 64, 64)
+    first, second = network(pictures[:, None])
+    network.network.register_forward_hook(lambda _, inputs, __: seen.append(len(inputs[0])))
+    repeated = network(pictures[torch.tensor([[0, 0, 1], [1, 1, 1]])])
+    assert seen == [2]
+    expected = torch.stack([(2 * first + second) / 3, second])
+    torch.testing.assert_close(repeated, expected, atol=1e-4, rtol=1e-4)
+
+
 def test_the_sides_of_the_picture_do_not_count():
     network, frames = backbone("test_vit"), torch.rand(1, 1, 3, 16, 16)
     network.network.forward = lambda pictures: [pictures]
