@@ -8,9 +8,10 @@ from fer.evaluation.result import Result, predictions_file, read_predictions
 from fer.runtime import layout
 from fer.runtime.files import read_json, write_json
 from fer.training.logged import RUN_IDS
-from fer.training.tracking import Tracker
+from fer.training.tracking import Tracker, plain_store_errors
 
 
+@plain_store_errors()
 def publish(result: Result) -> Tracker | None:
     """Returns the tracker, if its store holds the training's run."""
     names = result.dataset, result.run

@@ -15,7 +15,7 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 import fer
 from fer.inference.columns import prediction_schema
 from fer.models.card import CARD, Card
-from fer.training.tracking import Tracker
+from fer.training.tracking import Tracker, plain_store_errors
 
 # Named here because MLflow would find them by loading the model in a new process.
 _REQUIREMENTS = (
@@ -32,6 +32,7 @@ _TYPES = {
 }
 
 
+@plain_store_errors()
 def log_model(tracker: Tracker, run_id: str, folder: Path) -> str:
     """Returns its URI. It holds its own copy of the code and the weights, without the folds'."""
     card = Card.read(folder)

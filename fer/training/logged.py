@@ -7,11 +7,12 @@ from typing import Any
 from fer.models.card import CARD
 from fer.runtime.files import write_json
 from fer.training.folds import Training
-from fer.training.tracking import Tracker
+from fer.training.tracking import Tracker, plain_store_errors
 
 RUN_IDS = "mlflow.json"
 
 
+@plain_store_errors()
 def train_logged(training: Training, dataset: str, name: str, out: Path) -> None:
     card, corpus = training.card, training.corpus
     params = card.settings | {"model": card.model, "seed": training.seed}

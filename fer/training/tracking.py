@@ -11,25 +11,41 @@ from typing import Any
 from filelock import FileLock
 from mlflow import MlflowClient, MlflowException
 from mlflow.entities import Metric, Param
+from sqlalchemy.exc import SQLAlchemyError
 
 from fer.runtime.cache import workspace_root
 from fer.runtime.errors import FerError
+from fer.runtime.files import atomic
 
 _SQLITE = "sqlite:///"
+
+
+@contextmanager
+def plain_store_errors() -> Iterator[None]:
+    try:
+        yield
+    except (MlflowException, SQLAlchemyError) as error:
+        cause = getattr(error, "orig", None) or getattr(
+            error.__cause__, "orig", error
+        )  # without SQL
+        raise FerError(f"MLflow cannot log to its store: {cause}") from error
 
 
 class Tracker:
     def __init__(self, experiment: str) -> None:
         """All paths are anchored in the real workspace: an experiment's own copy is deleted."""
         logging.getLogger("mlflow").setLevel(logging.WARNING)
+        logging.getLogger("mlflow.store.db.utils").disabled = True  # it prints what it then raises
         root = workspace_root()
         self.uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{_SQLITE}mlflow.db"
         artifacts = None  # a server chooses for itself
-        if self.uri.startswith(_SQLITE):
-            self.uri = f"{_SQLITE}{root / self.uri.removeprefix(_SQLITE)}"
-            artifacts = (root / "mlruns" / experiment).as_uri()
         # Two first writers at once would both create the tables.
-        with FileLock(root / "mlflow.db.lock"), self._plain_errors():
+        with FileLock(root / "mlflow.db.lock"):
+            if self.uri.startswith(_SQLITE):
+                database, *options = self.uri.removeprefix(_SQLITE).partition("?")
+                _create_if_absent(root / database)
+                self.uri = "".join([_SQLITE, str(root / database), *options])
+                artifacts = (root / "mlruns" / experiment).as_uri()
             self.client = MlflowClient(self.uri)
             found = self.client.get_experiment_by_name(experiment)
             kind = {"mlflow.experimentKind": "custom_model_development"}
@@ -42,9 +58,8 @@ class Tracker:
     @contextmanager
     def run(self, name: str, params: Mapping[str, Any], tags: Mapping[str, str]) -> Iterator[str]:
         """Yields the run's id; the run ends as failed if the block does."""
-        with self._plain_errors():
-            run_id = self.client.create_run(self.experiment_id, None, dict(tags), name).info.run_id
-            self.client.log_batch(run_id, params=[Param(k, str(v)) for k, v in params.items()])
+        run_id = self.client.create_run(self.experiment_id, None, dict(tags), name).info.run_id
+        self.client.log_batch(run_id, params=[Param(k, str(v)) for k, v in params.items()])
         status = "FAILED"
         try:
             yield run_id
@@ -76,9 +91,9 @@ class Tracker:
         wanted = f"attributes.run_id = '{run_id}'"
         return bool(self.client.search_runs([self.experiment_id], wanted))
 
-    @contextmanager
-    def _plain_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except MlflowException as error:
-            raise FerError(f"MLflow cannot log to its store: {error.message}") from error
+
+def _create_if_absent(database: Path) -> None:
+    """Whole or not at all: MLflow cannot open a store whose tables it has half made."""
+    if not database.exists():
+        with atomic(database) as scratch:
+            MlflowClient(f"{_SQLITE}{scratch}")

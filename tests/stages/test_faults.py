@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -56,17 +57,27 @@ def test_a_killed_training_redoes_no_finished_fold_and_is_marked_in_mlflow(demo)
     assert all(run.info.status != "RUNNING" for run in runs)
 
 
+def with_little_room(*stage):
+    """What it says when no file can grow past 5 kB."""
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (5000, 5000))
+    command = [sys.executable, "-m", *stage]
+    said = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True).stderr
+    assert "Traceback" not in said
+    return said
+
+
 @pytest.mark.parametrize("stage", ["align", "features"])
 def test_a_write_that_fails_is_named_and_spoils_nothing(demo, stage):
-    def little_room():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
-
     unbroken = contents(f"data/{stage}/demo/*")
     for shard in sorted(unbroken)[-3:]:
         shard.unlink()
-    command = [sys.executable, "-m", f"stages.{stage}", "demo"]
-    said = subprocess.run(command, preexec_fn=little_room, capture_output=True, text=True).stderr
+    said = with_little_room(f"stages.{stage}", "demo")
     assert f"error: [Errno 27] File too large: '{demo}" in said
-    assert "Traceback" not in said
     run_stages(stage, "demo")
     assert contents(f"data/{stage}/demo/*") == unbroken
+
+
+def test_no_half_made_mlflow_store_is_left(demo):
+    said = with_little_room("stages.train", "demo-sfcn")
+    assert "error: MLflow cannot log to its store: " in said
+    assert not (demo / "mlflow.db").exists()
