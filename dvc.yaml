@@ -37,6 +37,7 @@ stages:
       cmd: python -m stages.align ${key}
       deps:
         - stages/align.py
+        - fer/datasets/manifest.py
         - fer/media
         - fer/faces
         - fer/runtime/npz.py
@@ -60,6 +61,7 @@ stages:
       cmd: python -m stages.features ${key}
       deps:
         - stages/features.py
+        - fer/faces/track.py
         - fer/features/lbp.py
         - fer/features/lbp_cache.py
         - fer/features/pictures.py
@@ -142,8 +144,7 @@ stages:
       deps:
         - stages/evaluate.py
         - fer/evaluation
-        - fer/inference/logged.py
-        - fer/inference/pyfunc.py
+        - fer/inference
         - data/align/${item.dataset}
         - data/labels/${item.dataset}/${item.recipe}
         - data/split/${item.dataset}/${item.recipe}
@@ -177,8 +178,7 @@ stages:
       deps:
         - stages/evaluate.py
         - fer/evaluation
-        - fer/inference/logged.py
-        - fer/inference/pyfunc.py
+        - fer/inference
         - data/evaluate/${item.dataset}/${item.parent}
         - models/${item.dataset}/${item.name}
 
@@ -212,7 +212,7 @@ stages:
   report:
     cmd: python -m stages.report
     # Whatever changes a face or a label changes data/evaluate too.
-    deps: [stages/report.py, fer/report, fer/studies/results.py, data/evaluate]
+    deps: [stages/report.py, fer/evaluation, fer/report, fer/studies/results.py, data/evaluate]
     params:
       - params.yaml:
     outs:

@@ -26,8 +26,8 @@ def run_predictions(clips: Path, stills: Path, peer_python: Path | None, scratch
     models = work / "models/real/hybrid_fast", work / "models/real/hybrid"
     peer = ["--peer-python", peer_python] if peer_python else []
     run("predict", *models, clips.parent, *peer)
-    run("predict", *models, joined(clips, scratch / "1080p.mp4", 900, (1920, 1080)), *peer)
-    run("predict", *models, repeated(stills, scratch / "stills", 1000).parent, *peer)
+    run("predict", *models, joined(clips, scratch / "1080p.mp4", 600, (1920, 1080)), *peer)
+    run("predict", *models, repeated(stills, scratch / "stills", 500).parent, *peer)
     for minutes in 1, 10:
         run("predict", models[0], joined(clips, scratch / f"{minutes}min.mp4", minutes * 60 * 30))
 

@@ -17,8 +17,7 @@ from joblib.externals.loky import get_reusable_executor
 from fer.faces.dataset import align_clips
 from fer.faces.jobs import AlignJob
 from fer.faces.settings import AlignSettings
-from fer.media.clips import Clip, read_frames
-from fer.runtime.cache import digest
+from fer.media.clips import Clip, content_hash, read_frames
 from fer.runtime.parallel import run_jobs, worker_count
 
 
@@ -48,8 +47,8 @@ def face_alignment_frames_per_s(clip: Clip) -> float:
 
 
 def main(table: Path) -> None:
-    paths = pd.read_csv(table)["path"]
-    jobs = [AlignJob(path, Clip(table.parent / path), digest(path)) for path in paths]
+    clips = {path: Clip(table.parent / path) for path in pd.read_csv(table)["path"]}
+    jobs = [AlignJob(path, clip, content_hash(clip)) for path, clip in clips.items()]
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["DVC_ROOT"] = scratch  # an empty cache
         out = Path(scratch) / "aligned"

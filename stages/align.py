@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from fer.datasets.manifest import Manifest, media_clips
-from fer.faces.dataset import AlignJob, align_clips
+from fer.faces.dataset import align_clips
+from fer.faces.jobs import AlignJob
 from fer.runtime import layout
 from fer.workspace.params import Params
 from stages import run_stage

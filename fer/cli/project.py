@@ -17,8 +17,9 @@ def init(
     from fer.workspace import project
 
     if upgrade:
-        project.upgrade(folder)
-        print(f"Refreshed the code in {folder}. Review it with `git diff --staged`, then commit.")
+        changed = project.upgrade(folder)
+        review = "Refreshed the code. Review it with `git diff --staged`, then commit."
+        print(review if changed else "The workspace already has this version's code.")
     else:
         project.create(folder)
         print(f"Made {folder}. In it, `dvc repro` runs the demo and `fer add` brings your data.")
@@ -54,4 +55,4 @@ def clean() -> None:
     Params.load()  # anywhere else, .cache may be another program's
     if cache_root().exists():
         shutil.rmtree(cache_root())
-    print(f"Cleared {cache_root()}. `dvc gc --workspace` frees DVC's own cache.")
+    print(f"Cleared {cache_root()}. For DVC's own cache: `dvc gc --all-commits --all-experiments`")

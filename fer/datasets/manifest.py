@@ -1,6 +1,5 @@
 """The one table that every later stage reads: a row for each clip found."""
 
-import hashlib
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +13,10 @@ from fer.datasets.registry import format_named
 from fer.datasets.review import review
 from fer.datasets.source import DatasetSource
 from fer.datasets.tree import link_notes
-from fer.media.clips import Clip, read_frames
+from fer.media.clips import Clip, content_hash, read_frames
 from fer.media.frame import MediaError
-from fer.media.kinds import frame_files
 from fer.runtime.errors import FerError
-from fer.runtime.files import atomic, file_sha256, read_json, write_json
+from fer.runtime.files import atomic, read_json, write_json
 from fer.runtime.progress import progress
 from fer.runtime.settings import Settings
 
@@ -83,7 +81,7 @@ def read_dataset(source: DatasetSource) -> Manifest:
 def ingest(source: DatasetSource, out: Path) -> Manifest:
     manifest = read_dataset(source)
     clips = media_clips(manifest, Path(source.media))
-    hashes = [_content_hash(clip) for clip in progress(clips, "hashing", len(clips))]
+    hashes = [content_hash(clip) for clip in progress(clips, "hashing", len(clips))]
     manifest.clips["sha256"] = pd.array(hashes, "string")
     with atomic(out / "manifest.parquet") as scratch:
         manifest.clips.to_parquet(scratch)
@@ -123,12 +121,3 @@ def _are_small(entries: list[Entry]) -> bool:
         with suppress(MediaError):  # recorded by the stage that decodes every clip
             sides.append(max(next(read_frames(Clip(entry.path, entry.data))).rgb.shape[:2]))
     return bool(sides) and median(sides) <= _LARGEST_CROP_PX
-
-
-def _content_hash(clip: Clip) -> str:
-    if clip.data is not None:
-        return hashlib.sha256(clip.data).hexdigest()
-    if clip.path.is_dir():
-        frames = "".join(map(file_sha256, frame_files(clip.path)))
-        return hashlib.sha256(frames.encode()).hexdigest()
-    return file_sha256(clip.path)

@@ -27,7 +27,8 @@ def align_clips(
     sideways: bool = False,
 ) -> None:
     """Writes into `out` the tracks as shards, and `clips.parquet` with a row for every job."""
-    key = (settings.model_dump(), cropped, sideways, code_digest("media", "faces"))
+    code = code_digest("media", "faces", "runtime/npz.py")
+    key = (settings.model_dump(), cropped, sideways, code)
     aligner = CachedAligner(cache_folder("align", *key), settings, cropped, sideways)
     shards = ShardWriter(out)
     entries = {job.id: aligner.entry(job) for job in jobs}
@@ -38,11 +39,13 @@ def align_clips(
     }
     if new := [job for job in jobs if job.id not in found]:
         load_backend(settings.backend)  # any download happens once, and not in every worker
-        found.update(zip([j.id for j in new], run_jobs(aligner, new, "aligning"), strict=True))
+        aligned = run_jobs(aligner, new, "aligning clips")
+        found.update(zip((job.id for job in new), aligned, strict=True))
     outcomes = [found[job.id] for job in jobs]
     _refuse_if_most_failed(jobs, outcomes)
 
-    shards.write({clip: entry for clip, entry in entries.items() if found[clip].faces}, "storing")
+    with_faces = {clip: entry for clip, entry in entries.items() if found[clip].faces}
+    shards.write(with_faces, "writing shards")
     rows = [{"clip": job.id, **vars(one)} for job, one in zip(jobs, outcomes, strict=True)]
     with atomic(out / "clips.parquet") as scratch:
         pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS).to_parquet(scratch)

@@ -10,9 +10,10 @@ import numpy as np
 
 from fer.faces.clip import align_clip
 from fer.faces.settings import AlignSettings
-from fer.media.clips import Clip
+from fer.media.clips import Clip, content_hash
 from fer.media.frame import MediaError
 from fer.runtime.cache import digest
+from fer.runtime.errors import FerError
 from fer.runtime.files import atomic
 from fer.runtime.npz import Arrays
 
@@ -67,7 +68,7 @@ class CachedAligner:
         cv2.setNumThreads(1)  # the other cores have clips of their own
         try:
             return Outcome.from_counts((self._cached(job) or self._align(job))[COUNTS])
-        except MediaError as error:  # not cached: the file may be back, or readable, next time
+        except MediaError as error:
             return Outcome(problem=_cause(error, job.clip))
 
     def entry(self, job: AlignJob) -> CachedClip:
@@ -80,12 +81,22 @@ class CachedAligner:
             return None  # absent or damaged
 
     def _align(self, job: AlignJob) -> Arrays:
-        aligned = align_clip(job.clip, self.settings, self.cropped, self.sideways)
+        try:
+            aligned = align_clip(job.clip, self.settings, self.cropped, self.sideways)
+        finally:  # DVC would never run the stage again for a file that is back as it was
+            _check_unchanged(job)
         counts = np.array([aligned.frames, len(aligned.track), aligned.duration_s])
         arrays = aligned.track.to_arrays() | {COUNTS: counts}
         with atomic(self.entry(job).file) as scratch:
             np.savez(scratch, allow_pickle=False, **arrays)
         return arrays
+
+
+def _check_unchanged(job: AlignJob) -> None:
+    if not job.clip.path.exists() and job.clip.data is None:
+        raise FerError(f"{job}: gone since `ingest` listed it; put it back, or run `dvc repro`")
+    if content_hash(job.clip) != job.sha256:
+        raise FerError(f"{job}: changed since `ingest` listed it; run `dvc repro`")
 
 
 def _cause(error: MediaError, clip: Clip) -> str:

@@ -51,4 +51,4 @@ def write_lbp_cache(aligned: Path, settings: FeatureSettings, out: Path) -> None
     from fer.runtime.shards import Shards, ShardWriter  # spares the workers pandas
 
     clips = {clip: _Pending(track, settings.size_px) for clip, track in Shards(aligned).items()}
-    ShardWriter(out, compress=True).write(clips, "features")
+    ShardWriter(out, compress=True).write(clips, "writing LBP shards")

@@ -1,6 +1,7 @@
 """A run's final model as an MLflow model."""
 
 import os
+import re
 import shutil
 import warnings
 from importlib.metadata import version
@@ -39,17 +40,18 @@ def log_model(tracker: Tracker, run_id: str, folder: Path) -> str:
     mlflow.set_tracking_uri(tracker.uri)
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     # Left to itself, MLflow files it under the default experiment, outside the anchored folder.
-    params = tracker.client.get_run(run_id).data.params
+    run = tracker.client.get_run(run_id)
+    name = re.sub(r"[^\w ()-]", "_", run.info.run_name)  # what MLflow allows in a model's name
     entry = tracker.client.create_logged_model(
-        tracker.experiment_id, card.model, run_id, params=params
+        tracker.experiment_id, name, run_id, params=run.data.params
     )
     with TemporaryDirectory() as scratch, warnings.catch_warnings():
         # An example would be a path, which means nothing on another machine.
         warnings.filterwarnings("ignore", ".*An input example was not provided")
         final = Path(scratch, "model")
         final.mkdir()
-        for name in CARD, *card.weights:
-            shutil.copyfile(folder / name, final / name)
+        for file in CARD, *card.weights:
+            shutil.copyfile(folder / file, final / file)
         logged = Model.log(  # `pyfunc.log_model` would reopen the run, and so change its duration
             artifact_path=None,
             flavor=mlflow.pyfunc,

@@ -1,5 +1,6 @@
 """One way to read a video, a folder of frames or a still."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,7 @@ from fer.media.kinds import IMAGE_SUFFIXES, frame_files, is_lfs_stub
 from fer.media.limits import check_length
 from fer.media.pictures import read_picture
 from fer.media.video import ASSUMED_FRAMES_PER_S, read_video
+from fer.runtime.files import file_sha256
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,15 @@ def read_frames(clip: Clip) -> Iterator[Frame]:
             yield from read_video(_with_content(clip.path))
     except OSError as error:
         raise MediaError(f"{error.filename or clip.path}: {error.strerror}") from error
+
+
+def content_hash(clip: Clip) -> str:
+    if clip.data is not None:
+        return hashlib.sha256(clip.data).hexdigest()
+    if clip.path.is_dir():
+        frames = "".join(map(file_sha256, frame_files(clip.path)))
+        return hashlib.sha256(frames.encode()).hexdigest()
+    return file_sha256(clip.path)
 
 
 def _read_folder(folder: Path) -> Iterator[Frame]:

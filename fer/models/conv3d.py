@@ -32,6 +32,8 @@ class Layer(nn.Module):
 
     def forward(self, frames: Sequence[Tensor]) -> Sequence[Tensor]:
         """Each frame is (batch, channels, side, side)."""
+        if torch.is_grad_enabled():  # a step may follow, and fused Adam leaves `_version` as it is
+            self._kept.clear()
         convolve: Convolution = self._direct
         parts = [frames]
         if frames[0].is_cpu and not torch.compiler.is_exporting():
@@ -59,8 +61,6 @@ class Layer(nn.Module):
         """In Winograd's basis. Prediction keeps them, as they cost more than a clip does."""
         weight = self.conv.weight
         state = weight.data_ptr(), weight._version
-        if torch.is_grad_enabled():
-            self._kept = {}
         kernels = self._kept.get(state) or [
             winograd.transform_kernel(tap) for tap in weight.split(self.channels, 1)
         ]

@@ -74,7 +74,7 @@ def cost_table(dataset: Standings) -> Table:
         {
             "Run": result.run,
             "Parameters": Number(result.parameters),
-            "Weights MB": Number(result.weights_bytes / 1e6, ",.1f"),
+            "Weights MB": Number(result.weights_bytes / 1e6, ",.2f"),
             "Training s": Number(sum(fold["seconds"] for fold in result.histories.values())),
             "Prediction ms": Number(result.predict_ms, ",.1f"),
             "Device": result.device,

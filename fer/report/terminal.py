@@ -35,7 +35,9 @@ def print_table(table: Table) -> None:
     for column in table.columns:
         is_numeric = column in table.numeric_columns
         justify: JustifyMethod = "right" if is_numeric else "left"
-        grid.add_column(column, justify=justify, overflow="fold", no_wrap=is_numeric)
+        grid.add_column(
+            column, justify=justify, overflow="fold", no_wrap=is_numeric or column == "Run"
+        )
     for texts in table.texts:
         grid.add_row(*texts)
     console = _console()

@@ -130,7 +130,8 @@ def _plan_runs(
 def _describe(name: str, manifest: Manifest) -> list[str]:
     clips, facts = manifest.clips, manifest.facts
     usable = clips[clips["problem"].isna()]
-    people = f"of {usable['subject'].nunique()} subjects" if facts.has_subjects else "without ids"
+    count = usable["subject"].nunique()
+    people = f"of {count} subject{'s' * (count > 1)}" if facts.has_subjects else "without ids"
     classes = usable["label"].value_counts().sort_index()
     lines = [
         f"{name}: {facts.title}, {len(usable)} {'stills' if facts.stills else 'clips'} {people}",

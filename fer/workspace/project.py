@@ -46,8 +46,8 @@ def create(folder: Path) -> None:
     git(*options, "commit", "-m", f"Start a workspace with fer {fer.__version__}", cwd=folder)
 
 
-def upgrade(folder: Path) -> None:
-    """Replaces the code. Committed edits stay in git's history; params and outputs are kept."""
+def upgrade(folder: Path) -> bool:
+    """Replaces the code, and says whether that changed it. Params and outputs are kept."""
     if not all((folder / name).exists() for name in _CODE):
         raise FerError(f"{folder} is not a workspace: it needs {', '.join(_CODE)}")
     if (folder / "fer").samefile(_PACKAGE):
@@ -58,6 +58,7 @@ def upgrade(folder: Path) -> None:
     for name in _CODE:
         _copy(name, folder)
     git("add", "--", *_CODE, cwd=folder)
+    return bool(git("status", "--porcelain", "--", *_CODE, cwd=folder))
 
 
 def _copy(name: str, folder: Path) -> None:

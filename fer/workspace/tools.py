@@ -27,6 +27,11 @@ def dvc(*arguments: str) -> None:
         raise FerError(f"dvc {arguments[0]} failed, for the reason above")
 
 
+def is_up_to_date(stage: str) -> bool:
+    command = [sys.executable, "-m", "dvc", "status", "--quiet", stage]
+    return not subprocess.run(command, capture_output=True, check=False).returncode
+
+
 def preprocess(stage: str | None, dataset: str | None) -> None:
     params = Params.load()
     if stage not in (None, *PER_DATASET, *PER_RECIPE):

@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 
 from fer.faces.clip import align_clip
-from fer.faces.dataset import AlignJob, align_clips
+from fer.faces.dataset import align_clips
+from fer.faces.jobs import AlignJob
 from fer.faces.settings import AlignSettings
 from fer.faces.track import Track
-from fer.media.clips import Clip
+from fer.media.clips import Clip, content_hash
 from fer.runtime.cache import workspace_root
 from fer.runtime.errors import FerError
-from fer.runtime.files import file_sha256
 from fer.runtime.shards import Shards
 from tests.faces.scenes import BLACK, SETTINGS, portrait, video
 
@@ -25,7 +25,7 @@ def one_worker(monkeypatch):
 
 
 def job(clip):
-    return AlignJob(clip.path.stem, clip, file_sha256(clip.path))
+    return AlignJob(clip.path.stem, clip, content_hash(clip))
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_every_clip_is_accounted_for(tmp_path, good, bad):
 
 def test_a_picture_may_live_in_a_table(tmp_path):
     png = cv2.imencode(".png", portrait())[1].tobytes()
-    align_clips([AlignJob("row", Clip(tmp_path / "t.csv", png), "0")], SETTINGS, tmp_path / "out")
+    align_clips([job(Clip(tmp_path / "row.csv", png))], SETTINGS, tmp_path / "out")
     assert list(Shards(tmp_path / "out")) == ["row"]
 
 
@@ -133,13 +133,20 @@ def test_damaged_cache_entries_are_redone(tmp_path, good):
     assert contents(tmp_path / "first") == contents(tmp_path / "second")
 
 
-def test_a_missing_file_is_tried_again(tmp_path, good):
-    away = good[0].clip.path.rename(tmp_path / "away")
-    align_clips(good, SETTINGS, tmp_path / "first")
-    away.rename(good[0].clip.path)
-    align_clips(good, SETTINGS, tmp_path / "second")
-    assert pd.read_parquet(tmp_path / "first" / "clips.parquet")["problem"][0].startswith("missing")
-    assert list(Shards(tmp_path / "second")) == ["p0", "p1", "p2"]
+@pytest.mark.parametrize("fate", ["gone", "changed"])
+def test_a_file_that_is_not_the_listed_one_stops_the_stage_and_leaves_no_trace(
+    tmp_path, good, fate
+):
+    path = good[0].clip.path
+    away = path.rename(tmp_path / "away")
+    if fate == "changed":
+        shutil.copyfile(good[1].clip.path, path)
+    with pytest.raises(FerError, match=rf"p0\.mp4: {fate} since `ingest`"):
+        align_clips(good, SETTINGS, tmp_path / "out")
+    away.replace(path)
+    align_clips(good, SETTINGS, tmp_path / "out")
+    stored = Shards(tmp_path / "out")["p0"].read("points")
+    assert np.array_equal(stored, align_clip(good[0].clip, SETTINGS).track.points)
 
 
 def test_if_most_clips_fail_the_error_counts_the_causes(tmp_path, good, bad):

@@ -34,11 +34,13 @@ def test_a_registered_model_predicts_elsewhere_with_its_own_code(
     folder = shutil.copytree(model_folder, tmp_path / "model")
     shutil.copytree(model_folder, folder / "folds" / "0")
     tracker = Tracker("faces")
-    with tracker.run("dfscn", {}, {}) as run_id:
+    with tracker.run("dfscn_small (try.2)", {}, {}) as run_id:
         pass
     ended = tracker.client.get_run(run_id).info.end_time
     mlflow.register_model(log_model(tracker, run_id, folder), "expressions")
     shutil.rmtree(folder)
+    (entry,) = tracker.client.search_logged_models([tracker.experiment_id])
+    assert entry.name == "dfscn_small (try_2)"
     assert tracker.client.get_run(run_id).info.end_time == ended
 
     command = [sys.executable, "-c", USER, tracker.uri, smile]

@@ -5,6 +5,7 @@ from ruamel.yaml import YAML
 from benchmarks.literal_multirate import literal_copy, live_taps
 from fer.models.base import Task
 from fer.models.multirate import Multirate, MultirateSettings, layer_widths
+from fer.training.loop import make_optimiser
 from fer.workspace.presets import apply_preset
 from tests.conftest import REPOSITORY
 
@@ -79,6 +80,20 @@ def test_prediction_follows_newly_loaded_weights():
     assert not torch.equal(used(inputs), other(inputs))
     used.load_weights(other.state_dict())
     assert torch.equal(used(inputs), other(inputs))
+
+
+@pytest.mark.parametrize("mixed_precision", [False, True])
+def test_prediction_follows_a_training_step(mixed_precision):
+    model, fresh = (network(32, depths=[3], widths=[16, 16, 16]).eval() for _ in range(2))
+    inputs = {"frames": torch.randn(2, 3, 1, 32, 32)}
+    with torch.no_grad():
+        model(inputs)
+    with torch.autocast("cpu", enabled=mixed_precision):
+        model.train()(inputs).square().sum().backward()
+    make_optimiser(model, 0.1).step()
+    fresh.load_weights(model.state_dict())
+    with torch.no_grad():
+        assert torch.equal(model.eval()(inputs), fresh(inputs))
 
 
 def test_attention_is_a_switch_that_changes_the_features():

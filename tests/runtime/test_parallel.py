@@ -48,9 +48,11 @@ def test_a_worker_that_is_killed_once_loses_no_result(tmp_path, monkeypatch):
 @pytest.fixture
 def cluster():
     """A scheduler on loopback, and two worker processes."""
-    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as scheduler:
+    private = "127.0.0.1:0"  # even without a dashboard, Dask serves HTTP on all interfaces
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=private) as scheduler:
         command = [sys.executable, "-m", "dask", "worker", scheduler.scheduler_address]
-        options = ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]
+        options = ["--nthreads", "1", "--no-nanny", "--host", "127.0.0.1"]
+        options += ["--no-dashboard", "--dashboard-address", private]
         workers = [subprocess.Popen(command + options, stderr=subprocess.DEVNULL) for _ in range(2)]
         try:
             with Client(scheduler, set_as_default=False) as client:

@@ -72,6 +72,16 @@ def test_a_second_repro_runs_nothing(built):
     assert stages_run(shell(built[0], "dvc", "repro")) == set()
 
 
+def test_results_say_when_they_are_out_of_date(built):
+    params = built[0] / "params.yaml"
+    before = params.read_text()
+    assert "run `dvc repro`" not in shell(built[0], "fer", "results")
+    params.write_text(before.replace("lbp: true", "lbp: false"))
+    said = shell(built[0], "fer", "results")
+    params.write_text(before)
+    assert "run `dvc repro`" in said
+
+
 def test_git_is_offered_only_metrics_and_pipeline_state(built):
     changed = shell(built[0], "git", "status", "--porcelain", "--untracked-files=all")
     names = {Path(line[3:]).name for line in changed.splitlines()}
