@@ -61,7 +61,9 @@ def with_little_room(*stage):
     """What it says when no file can grow past 5 kB."""
     limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (5000, 5000))
     command = [sys.executable, "-m", *stage]
-    said = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True).stderr
+    environment = os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}  # Python would keep cut .pyc files
+    done = subprocess.run(command, env=environment, preexec_fn=limit, capture_output=True)
+    said = done.stderr.decode()
     assert "Traceback" not in said
     return said
 

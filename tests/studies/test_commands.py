@@ -80,7 +80,7 @@ def test_faces_are_on_one_page_that_neither_git_nor_dvc_keeps(leakage):
     assert "Most confident mistakes of multirate" in faces
     assert "data:image" not in Path("reports/index.html").read_text("utf-8")
     offered = git("ls-files", "--others", "--exclude-standard", "--", ":!reports/ablations").split()
-    assert {Path(name).name for name in offered} == {"dvc.lock", "metrics.json", "summary.txt"}
+    assert {Path(name).name for name in offered} == {"metrics.json", "summary.txt"}
     stored = {file_sha256(file) for file in Path(".dvc/cache").rglob("*") if file.is_file()}
     assert file_sha256(Path("reports/index.html")) in stored
     assert file_sha256(Path("reports/faces.html")) not in stored
