@@ -38,6 +38,9 @@ class Job:
     landmarks: Path | None
     counts_frames: bool
 
+    def __str__(self) -> str:
+        return " or ".join(source.name for source in self.sources)
+
 
 class ModelFolder:
     """A model that is loaded where it is first needed, in this process or in a worker."""

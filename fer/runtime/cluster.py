@@ -32,7 +32,7 @@ def on_cluster(address: str, function: Callable[[Any], Any], jobs: Sequence[Any]
             try:
                 yield futures.popleft().result()
             except KilledWorker as error:
-                raise FerError(f"several workers of {address} died on {job}") from error
+                raise FerError(f"several workers of {address} died on {job!s:.400}") from error
 
 
 def _with_same_code(function: Callable[[Any], Any], code: str, job: Any) -> Any:

@@ -31,7 +31,7 @@ def in_processes(function: Callable[[Any], Any], jobs: Sequence[Any], count: int
             return pool().submit(function, job).result()
         except BrokenProcessPool as error:
             raise FerError(
-                f"the worker process dies on {job}, also with nothing else running: "
+                f"the worker process dies on {job!s:.400}, also with nothing else running: "
                 "it crashes or runs out of memory"
             ) from error
 
