@@ -1,4 +1,5 @@
-PYTHON ?= python3
+PYTHON_VERSION := $(shell cat .python-version)
+PYTHON := python$(PYTHON_VERSION)
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 export DO_NOT_TRACK := 1
@@ -24,7 +25,18 @@ lint: .venv/installed
 ui: .venv/installed
 	MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false .venv/bin/mlflow ui --workers 1
 
-.venv/installed: pyproject.toml constraints.txt
-	test -d .venv || $(PYTHON) -m venv .venv
-	.venv/bin/pip install --constraint constraints.txt --editable '.[dev]'
+.venv/installed: .venv/pyvenv.cfg pyproject.toml constraints.txt
+	test -f .venv/bin/pip || .venv/bin/python -m ensurepip
+	.venv/bin/python -m pip install --constraint constraints.txt --editable '.[dev]'
 	touch $@
+
+# Asked, not just looked for: pyenv has a `python3.14` that only says it is not installed.
+is_right_python = $(filter $(PYTHON_VERSION).%,$(shell $(1) --version 2>/dev/null))
+NO_PYTHON := fer needs $(PYTHON): get it with `uv python install $(PYTHON_VERSION)`, or from python.org
+
+# Made afresh if it belongs to another Python, or to one that is gone.
+.venv/pyvenv.cfg:
+	$(if $(call is_right_python,$(PYTHON)),$(PYTHON) -m venv --clear .venv,$(error $(NO_PYTHON)))
+ifeq ($(call is_right_python,.venv/bin/python),)
+.PHONY: .venv/pyvenv.cfg
+endif
