@@ -22,7 +22,7 @@ _SHA256 = {
 _WHEEL = "mediapipe==0.10.21"  # later releases hold no weights
 # One fixed platform, so that every machine gets the same wheel. It is never installed.
 _PIP_DOWNLOAD = (
-    "-m pip download --quiet --no-input --disable-pip-version-check --no-deps "
+    "-P -m pip download --quiet --no-input --disable-pip-version-check --no-deps "
     "--only-binary=:all: --python-version 3.11 --platform manylinux_2_28_x86_64"
 )
 
