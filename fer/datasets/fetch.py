@@ -2,6 +2,7 @@
 
 import csv
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -100,11 +101,15 @@ def _get_from_git(url: str, wanted: list[str], folder: Path) -> None:
 
 @contextmanager
 def _explained(url: str) -> Iterator[None]:
+    from aiohttp import ClientError
+    from dvc.exceptions import DvcException
+    from scmrepo.exceptions import SCMError
+
+    # DVC lets its libraries' errors through. NotImplementedError is Git LFS at a local address.
+    of_transfer = DvcException, SCMError, ClientError, OSError, NotImplementedError
     try:
         yield
-    except FerError:
-        raise
-    except Exception as error:  # DVC lets those of its git and HTTP libraries through
+    except (*of_transfer, zipfile.BadZipFile, zlib.error) as error:
         raise FerError(
             f"{url}: the download failed ({str(error) or type(error).__name__}). "
             "Run the command again to resume, or name a mirror with --url"

@@ -16,7 +16,7 @@ from fer.datasets.tree import link_notes
 from fer.media.clips import Clip, content_hash, read_frames
 from fer.media.frame import MediaError
 from fer.runtime.errors import FerError
-from fer.runtime.files import atomic, read_json, write_json
+from fer.runtime.files import atomic, is_present, read_json, write_json
 from fer.runtime.progress import progress
 from fer.runtime.settings import Settings
 
@@ -51,7 +51,7 @@ def read_dataset(source: DatasetSource) -> Manifest:
     """The manifest with its `sha256` column still empty."""
     form = format_named(source.format)
     for place in (source.path, source.media):
-        if not Path(place).exists():
+        if not is_present(Path(place)):
             raise FerError(f"{place}: no such file or folder; if it has moved, run `fer add` again")
     media = Path(source.media).resolve()
     listing = form.read(source)

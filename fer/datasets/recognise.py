@@ -10,6 +10,7 @@ from fer.datasets.source import DatasetSource
 from fer.datasets.tree import Place, Tree, link_notes
 from fer.runtime.cache import workspace_root
 from fer.runtime.errors import FerError
+from fer.runtime.files import is_present
 
 _CANDIDATES_SHOWN = 8
 _PATTERN_HINT = "--pattern '{subject}/{label}/{_}.mp4' reads labels and people from names"
@@ -18,7 +19,7 @@ _PATTERN_HINT = "--pattern '{subject}/{label}/{_}.mp4' reads labels and people f
 def recognise(path: Path, format: str | None = None, **options: Any) -> DatasetSource:
     """`options` are further fields of `DatasetSource`; None stands for the default."""
     path = path.expanduser().resolve()
-    if not path.exists():
+    if not is_present(path):
         raise FerError(f"{path}: no such file or folder")
     options = {name: value for name, value in options.items() if value is not None}
     if "pattern" in options and (format := format or "pattern") != "pattern":

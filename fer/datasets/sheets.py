@@ -3,30 +3,27 @@
 import csv
 import io
 import re
-import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from typing import NamedTuple, TextIO
 
 import charset_normalizer
 
 from fer.datasets.labels import plain
 from fer.datasets.limits import (
     MAX_ROW_BYTES,
-    MAX_ROWS,
     MAX_TABLE_BYTES,
     check_counts,
     check_file_size,
     check_row_size,
 )
+from fer.datasets.workbook import read_workbook
 from fer.runtime.errors import FerError
 
 _ROWS_ABOVE_HEADER = 50
 _WORKBOOKS = (".xlsx", ".xlsm")
-_XML_BYTES_PER_BYTE = 20  # of a row: leaves room for a format on each of 16,384 columns
 
 Columns = Mapping[str, Sequence[str]]  # a column's name, and other headings that mean the same
 Sheet = Iterator[list[str]]
@@ -39,24 +36,21 @@ class Row(NamedTuple):
 
 def read_rows(path: Path, required: Columns, optional: Columns | None = None) -> Iterator[Row]:
     """The rows under the first header that has the required columns."""
-    try:
-        header_number, header, sheet = _find_header(path, required)
-        names = _column_names(path, header, {**required, **(optional or {})})
-        cell_count, number, row = 0, header_number, header
-        for number, row in enumerate(sheet, header_number + 1):
-            cell_count += len(row)
-            check_counts(path, number, cell_count)
-            values = [cell.strip() for cell in row]
-            origin = f"{path}, row {number}"
-            if any(values[len(names) :]):
-                raise FerError(f"{origin}: more cells than the header has; is a quote missing?")
-            cells = {n: value for n, value in zip(names, values, strict=False) if n and value}
-            if cells and row != header:  # tables pasted together repeat their header
-                yield Row(origin, cells)
-        if row:  # the empty row that ends every sheet was swallowed, and maybe others with it
-            raise FerError(f"{path}, row {number}: a quote is opened and never closed")
-    except (csv.Error, zipfile.BadZipFile, zlib.error, KeyError, SyntaxError, ValueError) as error:
-        raise FerError(f"{path}: damaged, or not a table ({error})") from error
+    header_number, header, sheet = _find_header(path, required)
+    names = _column_names(path, header, {**required, **(optional or {})})
+    cell_count, number, row = 0, header_number, header
+    for number, row in enumerate(sheet, header_number + 1):
+        cell_count += len(row)
+        check_counts(path, number, cell_count)
+        values = [cell.strip() for cell in row]
+        origin = f"{path}, row {number}"
+        if any(values[len(names) :]):
+            raise FerError(f"{origin}: more cells than the header has; is a quote missing?")
+        cells = {n: value for n, value in zip(names, values, strict=False) if n and value}
+        if cells and row != header:  # tables pasted together repeat their header
+            yield Row(origin, cells)
+    if row:  # the empty row that ends every sheet was swallowed, and maybe others with it
+        raise FerError(f"{path}, row {number}: a quote is opened and never closed")
 
 
 def has_columns(path: Path, required: Columns) -> bool:
@@ -90,7 +84,7 @@ def _find_header(path: Path, required: Columns) -> tuple[int, list[str], Sheet]:
         raise FerError(f"{path}: this kind of workbook cannot be read; save it as .xlsx or .csv")
     check_file_size(path, path.stat().st_size, MAX_TABLE_BYTES)
     found = []
-    for sheet in _workbook(path) if path.suffix.lower() in _WORKBOOKS else _delimited(path):
+    for sheet in read_workbook(path) if path.suffix.lower() in _WORKBOOKS else _delimited(path):
         for number, row in enumerate(islice(sheet, _ROWS_ABOVE_HEADER), 1):
             headings = set(map(_heading, row))
             if all(headings & {name, *others} for name, others in required.items()):
@@ -130,42 +124,3 @@ def _delimited(path: Path) -> Iterable[Sheet]:
     for separator in ",;\t|":
         lines = io.TextIOWrapper(io.BytesIO(utf8), "utf-8-sig", newline="")
         yield split_rows(path, lines, separator)
-
-
-def _workbook(path: Path) -> Iterable[Sheet]:
-    import openpyxl  # slow to import, and seldom needed
-
-    _check_workbook(path)
-    book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()  # some programs state a wrong size
-        yield (_shown_row(path, row) for row in chain(sheet.iter_rows(), [()]))
-
-
-def _check_workbook(path: Path) -> None:
-    """Measured on the bare XML, as parsing takes a minute and gigabytes to reach a limit."""
-    with zipfile.ZipFile(path) as archive:
-        members = archive.infolist()
-        check_file_size(path, sum(member.file_size for member in members), MAX_TABLE_BYTES)
-        for member in members:
-            if member.filename.startswith("xl/worksheets/"):
-                with archive.open(member) as file:
-                    xml = file.read(member.file_size)  # which a damaged archive understates
-                check_counts(path, xml.count(b"<row"), xml.count(b"<c "))
-                rows = xml.split(b"</row>", MAX_ROWS)[:-1]
-                check_row_size(path, max(map(len, rows), default=0) // _XML_BYTES_PER_BYTE)
-
-
-def _shown_row(path: Path, cells: Iterable[Any]) -> list[str]:
-    row = [_shown(cell) for cell in cells]
-    check_row_size(path, sum(map(len, row)))
-    return row
-
-
-def _shown(cell: Any) -> str:
-    """A cell's text; the number 1 formatted as `00` is the subject `01`."""
-    value = cell.value
-    if type(value) in (int, float) and float(value).is_integer():
-        zeros = cell.number_format if re.fullmatch("0+", cell.number_format) else ""
-        return str(int(value)).zfill(len(zeros))
-    return "" if value is None else str(value)

@@ -14,7 +14,7 @@ from fer.media.clips import Clip, content_hash
 from fer.media.frame import MediaError
 from fer.runtime.cache import digest
 from fer.runtime.errors import FerError
-from fer.runtime.files import atomic
+from fer.runtime.files import atomic, is_present
 from fer.runtime.npz import Arrays
 
 COUNTS = "counts"  # stored beside the track: frames read, faces, duration in seconds
@@ -93,7 +93,7 @@ class CachedAligner:
 
 
 def _check_unchanged(job: AlignJob) -> None:
-    if not job.clip.path.exists() and job.clip.data is None:
+    if job.clip.data is None and not is_present(job.clip.path):
         raise FerError(f"{job}: gone since `ingest` listed it; put it back, or run `dvc repro`")
     if content_hash(job.clip) != job.sha256:
         raise FerError(f"{job}: changed since `ingest` listed it; run `dvc repro`")

@@ -1,7 +1,9 @@
 """One way to read a video, a folder of frames or a still."""
 
+import errno
 import hashlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +12,10 @@ from fer.media.kinds import IMAGE_SUFFIXES, frame_files, is_lfs_stub
 from fer.media.limits import check_length
 from fer.media.pictures import read_picture
 from fer.media.video import ASSUMED_FRAMES_PER_S, read_video
-from fer.runtime.files import file_sha256
+from fer.runtime.files import file_sha256, is_present
+
+# These are about one path. Others, such as too many open files, are about the machine.
+_OUT_OF_REACH = {errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG, errno.EPERM}
 
 
 @dataclass(frozen=True)
@@ -30,8 +35,11 @@ def read_frames(clip: Clip) -> Iterator[Frame]:
             yield Frame(0, 0.0, read_picture(_with_content(clip.path)))
         else:
             yield from read_video(_with_content(clip.path))
-    except OSError as error:
-        raise MediaError(f"{error.filename or clip.path}: {error.strerror}") from error
+    except MediaError:
+        raise
+    except Exception as error:
+        error.add_note(f"while reading {clip.path}")
+        raise
 
 
 def content_hash(clip: Clip) -> str:
@@ -44,7 +52,8 @@ def content_hash(clip: Clip) -> str:
 
 
 def _read_folder(folder: Path) -> Iterator[Frame]:
-    files = frame_files(folder)
+    with _reaching(folder):
+        files = frame_files(folder)
     if not files:
         raise MediaError(f"{folder}: empty, a folder without pictures")
     check_length(folder, len(files))
@@ -53,10 +62,23 @@ def _read_folder(folder: Path) -> Iterator[Frame]:
 
 
 def _with_content(path: Path) -> Path:
-    if not path.is_file():
-        raise MediaError(f"{path}: missing, there is no such file")
-    if path.stat().st_size == 0:
-        raise MediaError(f"{path}: empty file")
-    if is_lfs_stub(path):
-        raise MediaError(f"{path}: a Git LFS stub in place of the file; `git lfs pull` fetches it")
+    with _reaching(path):
+        if not is_present(path) or not path.is_file():
+            raise MediaError(f"{path}: missing, there is no such file")
+        if path.stat().st_size == 0:
+            raise MediaError(f"{path}: empty file")
+        if is_lfs_stub(path):
+            raise MediaError(
+                f"{path}: a Git LFS stub in place of the file; `git lfs pull` fetches it"
+            )
     return path
+
+
+@contextmanager
+def _reaching(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in _OUT_OF_REACH:
+            raise
+        raise MediaError(f"{path}: {error.strerror}") from error

@@ -1,16 +1,20 @@
 """Decoding a video file, one frame at a time."""
 
+import errno
 from collections.abc import Iterator
+from io import BytesIO
 from pathlib import Path
 
 import av
 import cv2
 import numpy as np
 from av.container import InputContainer
+from av.error import ErrorType
 from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 
 from fer.media import limits
+from fer.media.control import intact_file
 from fer.media.frame import Frame, MediaError
 from fer.media.limits import MAX_PIXELS, check_length, check_size
 
@@ -24,22 +28,31 @@ _CONTAINER_OPTIONS = {
 _DECODER_OPTIONS = {"max_pixels": str(MAX_PIXELS), "threads": "1"}
 _DURATION_SLACK_S = 0.5  # headers of whole files are often off by a few frames
 
+# The codes with which FFmpeg refuses a file's content. The general ones can also mean a wrong call.
+_DAMAGED = {ErrorType.INVALIDDATA, ErrorType.EOF, errno.EINVAL, errno.EIO, errno.EPERM}
+_UNSUPPORTED = {ErrorType.PATCHWELCOME, ErrorType.DECODER_NOT_FOUND, errno.ENOSYS, errno.ENOTSUP}
+_CAUSES = dict.fromkeys(_DAMAGED, "damaged, truncated or not a video") | dict.fromkeys(
+    _UNSUPPORTED, "FFmpeg does not support how it is encoded, or it is damaged"
+)
+
 
 def read_video(path: Path) -> Iterator[Frame]:
     try:
-        with _open(path) as container:
-            yield from _frames(path, container, _video_stream(path, container))
+        yield from _read(path, path)
     except av.FFmpegError as error:
-        raise MediaError(f"{path}: damaged, truncated or not a video ({error.strerror})") from error
+        if error.errno not in _CAUSES:
+            raise
+        list(_read(path, intact_file()))
+        raise MediaError(f"{path}: {_CAUSES[error.errno]} ({error.strerror})") from error
 
 
-def _open(path: Path) -> InputContainer:
-    return av.open(
-        str(path.absolute()),  # a relative name with a colon would be read as an address
-        container_options=_CONTAINER_OPTIONS,
-        options=_DECODER_OPTIONS,
-        metadata_errors="ignore",
-    )
+def _read(path: Path, file: Path | BytesIO) -> Iterator[Frame]:
+    with _open(file) as container:
+        yield from _frames(path, container, _video_stream(path, container))
+
+
+def _open(file: Path | BytesIO) -> InputContainer:
+    return av.open(file, "r", options=_DECODER_OPTIONS, container_options=_CONTAINER_OPTIONS)
 
 
 def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
@@ -47,18 +60,19 @@ def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
     if not moving:
         raise MediaError(f"{path}: no video stream")
     stream = moving[0]
-    if stream.codec_context is None:
+    decoder = stream.codec_context
+    if decoder is None:
         raise MediaError(f"{path}: damaged, or in a video codec that FFmpeg cannot decode")
-    if not stream.width:  # how FFmpeg reports frames over `max_pixels`
+    if not decoder.width:  # how FFmpeg reports frames over `max_pixels`
         raise MediaError(f"{path}: damaged, truncated or past the limit of {MAX_PIXELS:,} pixels")
-    check_size(path, stream.width, stream.height)
+    check_size(path, decoder.width, decoder.height)
     check_length(path, stream.frames)
     if (container.duration or 0) / av.time_base * (stream.guessed_rate or 0) > limits.MAX_FRAMES:
         with _open(path) as again:  # the rate is a guess, and counting packets is quick
             for count, _ in enumerate(again.demux(again.streams[stream.index])):
                 check_length(path, count)  # the last packet is empty
-    stream.codec_context.options = dict(_DECODER_OPTIONS)
-    stream.thread_count = 1
+    decoder.options = dict(_DECODER_OPTIONS)
+    decoder.thread_count = 1
     return stream
 
 

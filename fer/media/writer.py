@@ -30,17 +30,18 @@ class VideoWriter:
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            scratch = stack.enter_context(atomic(self._path.absolute()))
+            scratch = stack.enter_context(atomic(self._path))
             options = {"movflags": "+faststart", "fflags": "+bitexact"}
             self._container = stack.enter_context(
-                av.open(str(scratch), "w", "mp4", container_options=options)
+                av.open(scratch, "w", "mp4", container_options=options)
             )
             # B-frames misstate the duration at uneven frame rates; mbtree is not repeatable.
             tuning = {"crf": str(self._crf), "preset": "veryfast", "bf": "0", "mbtree": "0"}
             self._stream = self._container.add_stream("libx264", self._rate, tuning)
-            self._stream.codec_context.time_base = _TICK_S
-            self._stream.codec_context.colorspace = _BT601
-            self._stream.thread_count = 1
+            self._encoder = self._stream.codec_context
+            self._encoder.time_base = _TICK_S
+            self._encoder.colorspace = _BT601
+            self._encoder.thread_count = 1
             stack.push(self._flush)
             self._stack = stack.pop_all()
         return self
@@ -54,9 +55,9 @@ class VideoWriter:
         if height % 2 or width % 2:
             rgb = np.pad(rgb, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
         if self._last_tick is None:
-            self._stream.height, self._stream.width = rgb.shape[:2]
+            self._encoder.height, self._encoder.width = rgb.shape[:2]
         frame = av.VideoFrame.from_ndarray(rgb, "rgb24")
-        size = self._stream.width, self._stream.height
+        size = self._encoder.width, self._encoder.height
         frame = self._reformatter.reformat(frame, *size, "yuv420p", threads=1)
         frame.time_base = _TICK_S
         frame.pts = self._last_tick = self._tick(time_s)

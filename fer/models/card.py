@@ -7,7 +7,7 @@ from fer.faces.settings import AlignSettings, FrontalSettings
 from fer.models.base import Task
 from fer.recipes.labels import LabelRules
 from fer.runtime.errors import FerError
-from fer.runtime.files import read_json
+from fer.runtime.files import is_present, read_json
 from fer.runtime.settings import Settings
 
 FORMAT_VERSION = 1
@@ -36,7 +36,7 @@ class Card(Settings):
     @classmethod
     def read(cls, folder: Path) -> Self:
         file = folder / CARD
-        if not file.is_file():
+        if not is_present(file):
             raise FerError(f"{folder} is not a model folder: it has no {CARD}")
         try:
             values = read_json(file)

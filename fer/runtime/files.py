@@ -1,4 +1,4 @@
-"""Writing files whole or not at all, and hashing them."""
+"""Writing files whole or not at all, looking for them, and hashing them."""
 
 import hashlib
 import json
@@ -23,6 +23,15 @@ def atomic(path: Path) -> Iterator[Path]:
         raise
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def is_present(path: Path) -> bool:
+    """Raises where `Path.exists` would call a file missing that only lacks a permission."""
+    try:
+        path.stat()
+    except FileNotFoundError, NotADirectoryError, ValueError:  # the last is a name with a NUL
+        return False
+    return True
 
 
 def file_sha256(path: Path) -> str:

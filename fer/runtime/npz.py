@@ -40,6 +40,8 @@ class Stored:
                 array: np.ndarray = np.lib.format.read_array(member)
         except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
             _open.cache_clear()
+            if self.shard.name == _rightful_name(self.shard):
+                raise  # every byte is as it was written
             raise FerError(f"{self.shard} is damaged ({error}); `dvc repro` mends it") from error
         return array
 

@@ -46,18 +46,18 @@ def read_faces(table: Path) -> Iterator[Entry]:
         filled = ((number, cells) for number, cells in enumerate(rows, 2) if cells)
         for position, (number, cells) in enumerate(filled):
             row, origin = dict(zip_longest(names, cells, fillvalue="")), f"{table}, row {number}"
-            try:
-                yield _entry(table, position, row, origin)
-            except ValueError as error:
-                raise FerError(f"{origin}: damaged ({error})") from error
+            yield _entry(table, position, row, origin)
 
 
 def _entry(table: Path, position: int, row: dict[str, str], origin: str) -> Entry:
-    pixels = np.fromstring(row["pixels"], np.int64, sep=" ")
+    try:
+        pixels = np.fromstring(row["pixels"], np.int64, sep=" ")
+    except ValueError:
+        raise FerError(f"{origin}: damaged (the pixels are not all whole numbers)") from None
     if pixels.size != _SIDE**2 or pixels.min() < 0 or pixels.max() > 255:
-        raise ValueError(f"expected {_SIDE**2} pixel values from 0 to 255")
+        raise FerError(f"{origin}: damaged (expected {_SIDE**2} pixel values from 0 to 255)")
     if "usage" in row and row["usage"] not in USAGES:
-        raise ValueError(f"unknown Usage {row['usage']!r}")
+        raise FerError(f"{origin}: damaged (unknown Usage {row['usage']!r})")
     return Entry(
         table,
         _CODES.get(row["emotion"], row["emotion"]) or None,

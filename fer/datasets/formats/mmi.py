@@ -21,10 +21,9 @@ def read(source: DatasetSource) -> Listing:
 
 def _entry(path: Path, fields: dict[str, str]) -> Entry:
     entry = Entry(path, None, f"{fields['session']}/{path.name}", fields["subject"].upper())
-    try:
-        code = _attribute(path.with_suffix(".xml"), "Metatag[@Name='Emotion']", "Value")
-        view = _attribute(path.with_name("session.xml"), "track[@view]", "view")
-    except (ElementTree.ParseError, LookupError, ValueError):
+    code = _attribute(path.with_suffix(".xml"), "Metatag[@Name='Emotion']", "Value")
+    view = _attribute(path.with_name("session.xml"), "track[@view]", "view")
+    if code is None or view is None:
         entry.problem = "its XML annotation is damaged"
         return entry
     entry.label = _CODES.get(code)
@@ -37,10 +36,16 @@ def _entry(path: Path, fields: dict[str, str]) -> Entry:
     return entry
 
 
-def _attribute(file: Path, element: str, name: str) -> str:
+def _attribute(file: Path, element: str, name: str) -> str | None:
+    """None if the file is damaged."""
     if not file.is_file():
         return ""
-    found = ElementTree.fromstring(read_annotation(file)).find(f".//{element}")
+    xml = read_annotation(file)
+    try:
+        root = ElementTree.fromstring(xml)
+    except ElementTree.ParseError, LookupError, ValueError:  # the last two: its stated encoding
+        return None
+    found = root.find(f".//{element}")
     return "" if found is None else found.get(name, "").strip()
 
 

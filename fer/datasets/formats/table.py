@@ -77,7 +77,7 @@ def _meanings(folder: Path, text: str) -> Iterator[Path]:
 
 def _existing(path: Path, names_in: Callable[[Path], dict[str, list[str]]]) -> Path | None:
     """Windows and macOS ignore letter case, so tables written there often have it wrong."""
-    if os.path.exists(path):  # noqa: PTH110  Path.exists raises on overlong names
+    if path.exists():
         return path
     parent = None if path == path.parent else _existing(path.parent, names_in)
     names = names_in(parent).get(plain(path.name), []) if parent else []
