@@ -24,24 +24,42 @@ _XML_BYTES_PER_BYTE = 20  # of a row: leaves room for a format on each of 16,384
 
 def read_workbook(path: Path) -> Iterator[Iterator[list[str]]]:
     """Each sheet ends with an empty row."""
-    import openpyxl  # slow to import, and seldom needed
-
     file = io.BytesIO(path.read_bytes())
     _check_size(path, file)
     with _parsing(path):
-        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()  # some programs state a wrong size
+        sheets = _sheets(file)
+    for sheet in sheets:
         yield (_shown_row(path, cells) for cells in _cells(path, sheet))
+
+
+def _sheets(file: io.BytesIO) -> list[Iterator[Sequence[Any]]]:
+    import openpyxl  # slow to import, and seldom needed
+
+    sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+    for sheet in sheets:
+        sheet.reset_dimensions()  # some programs state a wrong size
+    return [sheet.iter_rows() for sheet in sheets]
 
 
 @contextmanager
 def _parsing(path: Path) -> Iterator[None]:
-    """Only for library calls: openpyxl meets a missing part or a bad value with general errors."""
+    """Only for library calls on the file in memory, which meet bad content with general errors."""
+    of_archive = zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError
     try:
         yield
-    except (zipfile.BadZipFile, zlib.error, ParseError, KeyError, ValueError) as error:
+    except (*of_archive, ParseError, LookupError, TypeError, ValueError) as error:
+        _read_intact_workbook()
         raise FerError(f"{path}: damaged, or not a table ({error})") from error
+
+
+def _read_intact_workbook() -> None:
+    """If this fails too, the user's is not to blame."""
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.active.append(["text", 1])
+    book.save(file := io.BytesIO())
+    list(_sheets(file)[0])
 
 
 def _check_size(path: Path, file: io.BytesIO) -> None:
@@ -59,9 +77,9 @@ def _check_size(path: Path, file: io.BytesIO) -> None:
             check_row_size(path, max(map(len, rows), default=0) // _XML_BYTES_PER_BYTE)
 
 
-def _cells(path: Path, sheet: Any) -> Iterator[Sequence[Any]]:
+def _cells(path: Path, sheet: Iterator[Sequence[Any]]) -> Iterator[Sequence[Any]]:
     with _parsing(path):
-        yield from sheet.iter_rows()
+        yield from sheet
     yield ()
 
 

@@ -31,9 +31,12 @@ _DURATION_SLACK_S = 0.5  # headers of whole files are often off by a few frames
 # The codes with which FFmpeg refuses a file's content. The general ones can also mean a wrong call.
 _DAMAGED = {ErrorType.INVALIDDATA, ErrorType.EOF, errno.EINVAL, errno.EIO, errno.EPERM}
 _UNSUPPORTED = {ErrorType.PATCHWELCOME, ErrorType.DECODER_NOT_FOUND, errno.ENOSYS, errno.ENOTSUP}
-_CAUSES = dict.fromkeys(_DAMAGED, "damaged, truncated or not a video") | dict.fromkeys(
-    _UNSUPPORTED, "FFmpeg does not support how it is encoded, or it is damaged"
-)
+_CAUSES = {
+    **dict.fromkeys(_DAMAGED, "damaged, truncated or not a video"),
+    **dict.fromkeys(_UNSUPPORTED, "FFmpeg does not support how it is encoded, or it is damaged"),
+    errno.ENOMEM: "damaged, as it states an impossible size",
+}
+_LARGEST_ALLOCATION = 2**31  # FFmpeg's: asked for more, it says that memory has run out
 
 
 def read_video(path: Path) -> Iterator[Frame]:
@@ -42,6 +45,8 @@ def read_video(path: Path) -> Iterator[Frame]:
     except av.FFmpegError as error:
         if error.errno not in _CAUSES:
             raise
+        if error.errno == errno.ENOMEM:
+            np.empty(_LARGEST_ALLOCATION, np.uint8)  # raises if memory really is short
         list(_read(path, intact_file()))
         raise MediaError(f"{path}: {_CAUSES[error.errno]} ({error.strerror})") from error
 

@@ -66,6 +66,7 @@ def load(folder: Path, device: torch.device) -> tuple[Model, Card]:
         model.load_weights(state)
     except RuntimeError as error:
         raise FerError(
-            f"{folder / CARD} is damaged: its settings do not fit the weights"
+            f"{folder}: the weights do not fit the network that {CARD} describes. Either its "
+            f"settings were edited, or a library now builds that network differently. {error}"
         ) from error
     return place(model, device).eval(), card

@@ -51,7 +51,7 @@ def video(path, rgb=None, pixel_aspect=1):
     rgb = np.ascontiguousarray(face() if rgb is None else rgb)
     with av.open(str(text(path)), "w") as container:
         stream = container.add_stream("flv" if path.suffix == ".flv" else "mpeg4", 25)
-        stream.height, stream.width = rgb.shape[:2]
+        stream.codec_context.height, stream.codec_context.width = rgb.shape[:2]
         stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
         for _ in range(3):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb)))

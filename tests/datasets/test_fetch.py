@@ -123,3 +123,9 @@ def test_an_unknown_name_or_a_missing_repository_is_a_plain_error(tmp_path):
         fetch("ckplus", tmp_path, str(tmp_path))
     with pytest.raises(FerError, match="the download failed"):
         fetch("javanese", tmp_path / "raw", (tmp_path / "absent").as_uri())
+
+
+def test_a_wrong_call_is_no_failed_download(tmp_path, server, monkeypatch):
+    monkeypatch.setattr("dvc.repo.Repo.get_url", lambda: None)
+    with pytest.raises(TypeError, match="takes 0 positional arguments"):
+        fetch("ravdess", tmp_path / "raw", server.url)

@@ -8,15 +8,14 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from fer.media import limits
 from fer.media.clips import Clip, read_frames
 from fer.media.frame import MediaError
 from fer.media.writer import VideoWriter
+from tests.media.encoded import PICTURE, assert_close, encode, read
 
-QUARTERS = np.array([[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [128, 128, 128]]], np.uint8)
-PICTURE = QUARTERS.repeat(32, 0).repeat(48, 1)
 CONTAINERS = {
     "mp4": "libx264",
     "MOV": "libx264",
@@ -25,35 +24,6 @@ CONTAINERS = {
     "flv": "flv",
     "webm": "libvpx",
 }
-
-
-def read(path, data=None):
-    return list(read_frames(Clip(path, data)))
-
-
-def assert_close(rgb, expected=PICTURE):
-    assert (rgb.shape, rgb.dtype) == (expected.shape, np.uint8)
-    assert rgb.flags.c_contiguous
-    assert np.abs(rgb.astype(int) - expected).mean() < 8
-
-
-def encode(path, pictures, codec="libx264", prepare=None, sound_s=0):
-    with av.open(str(path), "w", container_options={"movflags": "+faststart"}) as container:
-        stream = container.add_stream(codec, 25)
-        stream.height, stream.width = pictures[0].shape[:2]
-        if prepare:
-            prepare(stream)
-        if sound_s:
-            sound = container.add_stream("aac", 8000, layout="mono")
-            silence = av.AudioFrame.from_ndarray(
-                np.zeros((1, 8000 * sound_s), "f4"), "fltp", "mono"
-            )
-            silence.sample_rate, silence.pts = 8000, 0
-            container.mux(sound.encode(silence) + sound.encode(None))
-        for picture in pictures:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture))))
-        container.mux(stream.encode(None))
-    return path
 
 
 @pytest.mark.parametrize(
@@ -113,11 +83,33 @@ def test_a_truncated_video_is_refused(tmp_path, suffix, codec):
         read(path)
 
 
-def test_exif_orientation_is_applied(tmp_path):
+@pytest.mark.parametrize("name", ["a.JPG", "a.png", "a.tif", "a.webp", "a.avif"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_orientation_is_applied(tmp_path, name, orientation):
+    stored = [PICTURE, PICTURE[:, ::-1], PICTURE[::-1, ::-1], PICTURE[::-1]]
+    stored += [picture.swapaxes(0, 1) for picture in stored]
     exif = Image.Exif()
-    exif[0x0112] = 6
-    Image.fromarray(np.rot90(PICTURE)).save(tmp_path / "a.JPG", exif=exif, quality=95)
-    assert_close(read(tmp_path / "a.JPG")[0].rgb)
+    exif[ExifTags.Base.Orientation] = orientation
+    Image.fromarray(stored[orientation - 1]).save(tmp_path / name, exif=exif, quality=95)
+    assert_close(read(tmp_path / name)[0].rgb)
+
+
+def test_a_title_in_another_encoding_is_no_damage(tmp_path):
+    def name_it(stream):
+        stream.container.metadata["title"] = stream.metadata["handler_name"] = "Caf?"
+
+    path = encode(tmp_path / "a.mp4", [PICTURE], prepare=name_it)
+    assert path.read_bytes().count(b"Caf?") == 2
+    path.write_bytes(path.read_bytes().replace(b"Caf?", "Café".encode("latin-1")))
+    assert_close(read(path)[0].rgb)
+
+
+@pytest.mark.parametrize("name", ["take:1.mp4", "100%d.mp4", "-.mp4"])
+def test_a_name_is_never_an_address_or_a_pattern(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    with VideoWriter(Path(name)) as video:
+        video.write(PICTURE, 0)
+    assert_close(read(Path(name))[0].rgb)
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.tif"])
@@ -165,6 +157,9 @@ def test_an_unreadable_file_is_named_with_its_cause(tmp_path, name, content, cau
 def test_other_causes(tmp_path):
     with pytest.raises(MediaError, match="without pictures"):
         read(tmp_path)
+    (tmp_path / "loop.mp4").symlink_to("loop.mp4")
+    with pytest.raises(MediaError, match=r"loop\.mp4: Too many levels of symbolic links"):
+        read(tmp_path / "loop.mp4")
     Image.fromarray(PICTURE).save(cut := tmp_path / "cut.jpg")
     cut.write_bytes(cut.read_bytes()[:-100])
     with pytest.raises(MediaError, match=r"cut\.jpg: .*truncated"):

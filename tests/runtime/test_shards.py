@@ -4,6 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from fer.runtime.errors import FerError
 from fer.runtime.shards import Shards
 from tests.runtime.entries import write_shards
 
@@ -55,3 +56,15 @@ def test_copies_of_a_clip_are_stored_once(tmp_path):
     (shard,) = tmp_path.glob("*.npz")
     assert len(np.load(shard)) == 2
     assert Shards(tmp_path)["copy of a"].read("twice") == 2
+
+
+def test_a_shard_is_called_damaged_only_if_its_bytes_changed(tmp_path, monkeypatch):
+    write_shards(tmp_path, clips([1]))
+    stored = Shards(tmp_path)["clip1"]
+    with monkeypatch.context() as patch:
+        patch.setattr(np.lib.format, "read_array", lambda _: int("a wrong call"))
+        with pytest.raises(ValueError, match="a wrong call"):
+            stored.read("values")
+    stored.shard.write_bytes(stored.shard.read_bytes()[:100])
+    with pytest.raises(FerError, match=r"shard-\w+\.npz is damaged"):
+        stored.read("values")

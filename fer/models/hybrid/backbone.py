@@ -78,7 +78,9 @@ def _network(settings: BackboneSettings, trained: bool) -> nn.Module:
     try:
         network = pretrained.create(name, trained, features_only=True, out_indices=[layer], **size)
         (_,) = network.eval().requires_grad_(False)(torch.zeros(1, 3, size_px, size_px))
-    except (AssertionError, IndexError, RuntimeError, TypeError, ValueError) as error:
+    except (AssertionError, IndexError, RuntimeError) as error:
+        if trained:  # the same settings have built the untrained network
+            raise
         raise FerError(
             f"the backbone {name} gives no layer {layer} for {size_px} px pictures ({error})"
         ) from error
@@ -88,8 +90,6 @@ def _network(settings: BackboneSettings, trained: bool) -> nn.Module:
 def _config(name: str) -> dict[str, Any]:
     import timm  # takes seconds, which a model without a backbone need not spend
 
-    try:
-        config = timm.get_pretrained_cfg(name, allow_unregistered=False)
-    except RuntimeError as error:
-        raise FerError(f"timm has no pretrained model called {name!r}") from error
-    return dict(vars(config))
+    if not timm.is_model_pretrained(name):
+        raise FerError(f"timm has no pretrained model called {name!r}")
+    return dict(vars(timm.get_pretrained_cfg(name)))

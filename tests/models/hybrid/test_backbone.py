@@ -54,6 +54,7 @@ def test_building_it_draws_no_random_numbers():
     [
         ("no_such_net", 1, "no pretrained model called 'no_such_net'"),
         ("test_vit.no_such_tag", 1, "no pretrained model called"),
+        ("resnet200", 1, "no pretrained model called 'resnet200'"),  # a network without weights
         ("test_vit", 40, "test_vit gives no layer 40"),
         ("test_resnet", 40, "test_resnet gives no layer 40"),
     ],
@@ -61,3 +62,9 @@ def test_building_it_draws_no_random_numbers():
 def test_a_wrong_setting_is_named(name, layer, message):
     with pytest.raises(FerError, match=message):
         backbone(name, layer)
+
+
+def test_a_wrong_call_is_no_wrong_setting(monkeypatch):
+    monkeypatch.setattr("timm.create_model", lambda: None)
+    with pytest.raises(TypeError, match="unexpected keyword argument"):
+        backbone("test_vit", size_px=80)

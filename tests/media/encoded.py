@@ -1,0 +1,39 @@
+"""One picture, and ways to save it and read it back."""
+
+import av
+import numpy as np
+
+from fer.media.clips import Clip, read_frames
+
+QUARTERS = np.array([[[255, 0, 0], [0, 255, 0]], [[0, 0, 255], [128, 128, 128]]], np.uint8)
+PICTURE = QUARTERS.repeat(32, 0).repeat(48, 1)
+
+
+def read(path, data=None):
+    return list(read_frames(Clip(path, data)))
+
+
+def assert_close(rgb, expected=PICTURE):
+    assert (rgb.shape, rgb.dtype) == (expected.shape, np.uint8)
+    assert rgb.flags.c_contiguous
+    assert np.abs(rgb.astype(int) - expected).mean() < 8
+
+
+def encode(path, pictures, codec="libx264", prepare=None, sound_s=0):
+    index_first = {"movflags": "+faststart"} if path.suffix.lower() in (".mp4", ".mov") else {}
+    with av.open(path, "w", container_options=index_first) as container:
+        stream = container.add_stream(codec, 25)
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        if prepare:
+            prepare(stream)
+        if sound_s:
+            sound = container.add_stream("aac", 8000, layout="mono")
+            silence = av.AudioFrame.from_ndarray(
+                np.zeros((1, 8000 * sound_s), "f4"), "fltp", "mono"
+            )
+            silence.sample_rate, silence.pts = 8000, 0
+            container.mux(sound.encode(silence) + sound.encode(None))
+        for picture in pictures:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(picture))))
+        container.mux(stream.encode(None))
+    return path
