@@ -21,7 +21,7 @@ os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
-def load(folder: str | os.PathLike[str]) -> "Predictor":
+def load(folder: str | os.PathLike[str]) -> "Predictor":  # noqa: UP037  or `signature` fails
     """The model in `folder`, such as `models/demo/hybrid`, ready to `predict`."""
     from fer.inference.predictor import Predictor
 

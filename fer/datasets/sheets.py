@@ -25,8 +25,8 @@ from fer.runtime.errors import FerError
 _ROWS_ABOVE_HEADER = 50
 _WORKBOOKS = (".xlsx", ".xlsm")
 
-Columns = Mapping[str, Sequence[str]]  # a column's name, and other headings that mean the same
-Sheet = Iterator[list[str]]
+type Columns = Mapping[str, Sequence[str]]  # a column's name, and other headings that mean the same
+type Sheet = Iterator[list[str]]
 
 
 class Row(NamedTuple):

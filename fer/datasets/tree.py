@@ -56,7 +56,7 @@ class Tree:
             waiting += [folder / e.name for e in entries[::-1] if e.is_dir(follow_symlinks=False)]
         return cls(root, files)
 
-    def under(self, root: Path) -> "Tree":
+    def under(self, root: Path) -> Tree:
         inside = {key: names for key, names in self.files.items() if key.is_relative_to(root)}
         return Tree(root, inside)
 
@@ -72,7 +72,7 @@ class Tree:
             if depth and len(folder.parts) - depth < len(self.root.parts):
                 continue
             last_parts = folder.parts[len(folder.parts) - depth :]
-            matches = list(map(re.Pattern.fullmatch, folder_rules, last_parts))
+            matches = list(map(re.Pattern.fullmatch, folder_rules, last_parts, strict=True))
             if all(matches):
                 base = folder.parents[depth - 1] if depth else folder
                 fields = {k: v for m in matches if m for k, v in m.groupdict().items()}

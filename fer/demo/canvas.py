@@ -13,7 +13,7 @@ LEFT, TOP, WIDTH, HEIGHT = -1.6, -2.0, 3.2, 4.4  # room for any head, with its h
 _CORNER = np.array([LEFT, TOP])
 _SUBPIXEL_BITS = 4
 
-Colour = np.ndarray | tuple[float, ...]
+type Colour = np.ndarray | tuple[float, ...]
 
 
 @dataclass(frozen=True)

@@ -55,7 +55,7 @@ class Person:
             half_width=rng.uniform(1.04, 1.18),
             jaw_taper=rng.uniform(0.34, 0.52),
             chin_y=mouth_y + rng.uniform(0.62, 0.76),
-            hair_end_y=rng.choice([0.1, 0.3, 1.5, 2.0]),
+            hair_end_y=rng.choice(np.array([0.1, 0.3, 1.5, 2.0])),
             hair_volume=rng.uniform(0.06, 0.26),
             parting_x=rng.uniform(-0.6, 0.6),
             eye_half_width=rng.uniform(0.21, 0.25),

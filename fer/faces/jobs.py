@@ -77,7 +77,7 @@ class CachedAligner:
     def _cached(self, job: AlignJob) -> Arrays | None:
         try:
             return self.entry(job).arrays()
-        except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile):
+        except OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile:
             return None  # absent or damaged
 
     def _align(self, job: AlignJob) -> Arrays:

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from fer.runtime.settings import Settings
 
-BackendName = Literal["facemesh", "fan"]
-Method = Literal["eyes", "nose"]
+type BackendName = Literal["facemesh", "fan"]
+type Method = Literal["eyes", "nose"]
 
 
 class AlignSettings(Settings):

@@ -6,12 +6,10 @@ A place is the complex number x + iy, so that turning and scaling are one multip
 import cmath
 import math
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 import cv2
 import numpy as np
-
-Places = TypeVar("Places", complex, np.ndarray)
 
 # Bilinear sampling alone filters enough up to this many source pixels per output pixel.
 _SAFE_SHRINK = 1.3
@@ -58,7 +56,7 @@ class Square:
         """Between the centres, in sides of the larger square."""
         return abs(self.centre - other.centre) / max(self.side, other.side)
 
-    def to_picture(self, places: Places, size_px: int) -> Places:
+    def to_picture[Places: (complex, np.ndarray)](self, places: Places, size_px: int) -> Places:
         """Where places in `cut(rgb, size_px)` lie in `rgb`."""
         step = self.edge / size_px
         return places * step + (self.centre - (1 + 1j) * (size_px - 1) / 2 * step)

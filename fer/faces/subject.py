@@ -35,7 +35,7 @@ class _Piece:
         self.size = np.median(sizes)
         self.prominence = np.sum((sizes * np.cos(np.radians(head_pose(points)[:, 0]))) ** 2)
 
-    def resembles(self, other: "_Piece") -> bool:
+    def resembles(self, other: _Piece) -> bool:
         smaller, larger = sorted([self.size, other.size])
         similar_size = larger <= _LARGEST_SIZE_RATIO * smaller
         return similar_size and look_distance(self.look, other.look) < UNLIKE

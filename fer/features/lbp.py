@@ -1,6 +1,6 @@
 """Local binary patterns and z-scores, for NumPy arrays and torch tensors alike."""
 
-from fer.features.pictures import Array
+from typing import Any
 
 # Clockwise from the top left, which is the lowest bit.
 _NEIGHBOURS = ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0))
@@ -8,7 +8,7 @@ _NEIGHBOURS = ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0))
 LBP_BORDER_PX = 2  # a pixel on each side has no code
 
 
-def lbp(pictures: Array) -> Array:
+def lbp[Array: Any](pictures: Array) -> Array:
     """uint8 codes of uint8 pictures: a bit for each 3x3 neighbour that is strictly brighter."""
     height, width = (side - LBP_BORDER_PX for side in pictures.shape[-2:])
     middle = pictures[..., 1:-1, 1:-1]
@@ -19,12 +19,12 @@ def lbp(pictures: Array) -> Array:
     return codes
 
 
-def moments(pictures: Array) -> tuple[Array, Array]:
+def moments[Array: Any](pictures: Array) -> tuple[Array, Array]:
     """Each float picture's mean and standard deviation."""
     mean = pictures.mean((-2, -1))
     return mean, ((pictures - mean[..., None, None]) ** 2).mean((-2, -1)) ** 0.5
 
 
-def zscore(pictures: Array, mean: Array, deviation: Array) -> Array:
+def zscore[Array: Any](pictures: Array, mean: Array, deviation: Array) -> Array:
     """A flat picture gives zeros."""
     return (pictures - mean[..., None, None]) / deviation[..., None, None].clip(1e-3)

@@ -1,14 +1,12 @@
 """Stored crops as pictures of the size that a network takes."""
 
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
 import numpy as np
 
 from fer.faces.track import CROP_PX, FACE_PX
-
-Array = TypeVar("Array", bound=Any)  # NumPy's or torch's
 
 # JPEG decodes straight to a fraction of its size, several times faster.
 _REDUCTIONS = {
@@ -31,6 +29,7 @@ def decode(crops: Iterable[bytes], size_px: int, colour: bool = False) -> np.nda
     return np.stack(pictures).reshape(len(pictures), side, side, -1).transpose(0, 3, 1, 2)
 
 
-def centre(pictures: Array, size_px: int) -> Array:
+def centre[Array: Any](pictures: Array, size_px: int) -> Array:
+    """Of a NumPy array or a tensor."""
     margin = (pictures.shape[-1] - size_px) // 2
     return pictures[..., margin : margin + size_px, margin : margin + size_px]

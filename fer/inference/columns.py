@@ -11,7 +11,7 @@ import pyarrow as pa
 from fer.faces.clip import Moment
 from fer.faces.pose import head_pose
 
-Row = dict[str, Any]  # a column that it leaves out is empty
+type Row = dict[str, Any]  # a column that it leaves out is empty
 
 BOX = ("left", "top", "right", "bottom")
 _POSE = ("yaw_deg", "pitch_deg", "roll_deg")

@@ -19,7 +19,7 @@ from fer.runtime.parallel import worker_count
 if TYPE_CHECKING:
     from fer.inference.analyser import Analyser
 
-Arrays = dict[str, np.ndarray]
+type Arrays = dict[str, np.ndarray]
 
 # Rough costs. They decide only how the work is divided.
 _STILL_S = 0.02
@@ -50,13 +50,13 @@ class ModelFolder:
         self._loaded: Analyser | None = None
 
     @property
-    def analyser(self) -> "Analyser":
+    def analyser(self) -> Analyser:
         from fer.inference.analyser import Analyser
 
         self._loaded = self._loaded or Analyser(self.path)
         return self._loaded
 
-    def for_workers(self) -> "Worker":
+    def for_workers(self) -> Worker:
         return Worker(self.path, self._loaded.card.model_dump_json() if self._loaded else None)
 
 

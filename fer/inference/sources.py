@@ -19,9 +19,9 @@ from fer.media.frame import Frame, MediaError
 from fer.media.kinds import is_image, is_video
 from fer.runtime.errors import FerError
 
-PathLike = str | os.PathLike[str]
-Input = PathLike | np.ndarray
-ColourOrder = Literal["rgb", "bgr", "gray"]
+type PathLike = str | os.PathLike[str]
+type Input = PathLike | np.ndarray
+type ColourOrder = Literal["rgb", "bgr", "gray"]
 
 _TO_RGB = {"rgb": None, "bgr": cv2.COLOR_BGR2RGB, "gray": cv2.COLOR_GRAY2RGB}
 
@@ -69,7 +69,7 @@ class Pixels:
             yield Frame(number, number / self.frames_per_s, rgb)
 
 
-Source = File | Pixels
+type Source = File | Pixels
 
 
 def find_sources(

@@ -15,7 +15,7 @@ from fer.runtime.spreadsheets import inert
 
 _BATCH_ROWS = 2048
 
-WriteRows = Callable[[list[Row]], None]
+type WriteRows = Callable[[list[Row]], None]
 
 
 @contextmanager

@@ -4,7 +4,7 @@ A sample travels `prepare` (on the CPU), `render` (a batch, on the device), `emb
 """
 
 from collections.abc import Iterator
-from typing import ClassVar, Generic, Protocol, TypeVar
+from typing import ClassVar, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from fer.features.lbp_cache import LbpFrames
 from fer.recipes.augment import Variant
 from fer.runtime.settings import Settings
 
-Batch = dict[str, Tensor]
+type Batch = dict[str, Tensor]
 UNKNOWN_LEVEL = -100  # the target that torch's losses ignore
 
 
@@ -52,10 +52,7 @@ class Examples(Protocol):
         """Embedded inputs, in the table's order."""
 
 
-S = TypeVar("S", bound=Settings)
-
-
-class Model(nn.Module, Generic[S]):
+class Model[S: Settings](nn.Module):
     settings_type: ClassVar[type[Settings]]
     recipe: ClassVar[str]
     reads: ClassVar[str] = "align"  # the last stage whose pixels it takes; or "features"
@@ -89,7 +86,7 @@ class Model(nn.Module, Generic[S]):
     def calibrates_to_people(self) -> bool:
         return False
 
-    def start(self, training: Examples, parent: "Model | None") -> None:
+    def start(self, training: Examples, parent: Model | None) -> None:
         """Sets the state that fitting starts from, such as pretrained weights."""
 
     def solve(self, training: Examples, validation: Examples) -> None:
@@ -142,7 +139,7 @@ class Model(nn.Module, Generic[S]):
                 buffer.resize_(weights[name].shape)
         self.load_state_dict(weights)
 
-    def train(self, mode: bool = True) -> "Model[S]":
+    def train(self, mode: bool = True) -> Self:
         super().train(mode)
         if hasattr(self, "frozen"):
             self.frozen.eval()

@@ -5,7 +5,7 @@ those, with the stored seed, so that nothing needs pickling.
 """
 
 from functools import cached_property
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import numpy as np
 import torch
@@ -43,10 +43,7 @@ class MlaramSettings(BaselineSettings):
     threshold: Share
 
 
-S = TypeVar("S", bound=BaselineSettings)
-
-
-class _Baseline(MultilabelModel[S]):
+class _Baseline[S: BaselineSettings](MultilabelModel[S]):
     neural = False
     mean: Tensor
     components: Tensor

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from fer.models import winograd
 
-Convolution = Callable[[Sequence[Tensor]], Iterator[Tensor]]
+type Convolution = Callable[[Sequence[Tensor]], Iterator[Tensor]]
 
 _CACHED_VALUES = 1 << 18  # of one frame's maps: with their temporaries, about a core's cache
 

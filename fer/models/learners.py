@@ -10,7 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import MinMaxScaler
 
-Scorer = Callable[[np.ndarray], np.ndarray]  # (n, features) to (n, labels) in [0, 1]
+type Scorer = Callable[[np.ndarray], np.ndarray]  # (n, features) to (n, labels) in [0, 1]
 
 
 def classifier_chain(features: np.ndarray, labels: np.ndarray, trees: int, seed: int) -> Scorer:
@@ -39,7 +39,7 @@ def mlknn(
     features: np.ndarray, labels: np.ndarray, samples: np.ndarray, neighbours: int, smoothing: float
 ) -> Scorer:
     """Zhang and Zhou, 2007: each label's posterior, given how many neighbours carry it."""
-    copies = np.bincount(samples).max()
+    copies = int(np.bincount(samples).max())
     neighbours = max(1, min(neighbours, len(features) - copies))
     search = NearestNeighbors(n_neighbors=neighbours).fit(features)
     # A row's own sample, with all its frames and variants, is left out of its neighbours.

@@ -4,7 +4,7 @@ Ekundayo and Viriri, PeerJ Computer Science 7:e736, 2021.
 """
 
 from itertools import pairwise
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveInt
@@ -36,10 +36,7 @@ class VggMlcnnSettings(HeadSettings):
     vgg_start: bool
 
 
-S = TypeVar("S", bound=HeadSettings)
-
-
-class _Network(MultilabelModel[S]):
+class _Network[S: HeadSettings](MultilabelModel[S]):
     def __init__(self, settings: S, task: Task, body: nn.Module, flat: int) -> None:
         super().__init__(settings, task)
         self.body = body

@@ -1,7 +1,5 @@
 """What the multilabel networks and their baselines share: inputs, targets and answers."""
 
-from typing import TypeVar
-
 import numpy as np
 import torch
 from pydantic import PositiveInt
@@ -21,10 +19,7 @@ class PictureSettings(Settings):
     frames: PositiveInt  # of a clip that has no known peak
 
 
-S = TypeVar("S", bound=PictureSettings)
-
-
-class MultilabelModel(Model[S]):
+class MultilabelModel[S: PictureSettings](Model[S]):
     """Scores each emotion and each level on its own, frame by frame."""
 
     recipe = "mlcnn"

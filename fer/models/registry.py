@@ -22,7 +22,7 @@ MODELS = {
 }
 
 
-def model_type(name: str) -> "type[Model]":
+def model_type(name: str) -> type[Model]:
     if name not in MODELS:
         raise FerError(f"there is no model called {name!r}; choose from {', '.join(MODELS)}")
     return resolve_name(MODELS[name])

@@ -2,7 +2,7 @@
 
 import copy
 from itertools import pairwise
-from typing import Annotated, Self, TypeVar
+from typing import Annotated, Self
 
 import numpy as np
 import torch
@@ -45,10 +45,7 @@ class DfscnSettings(SfcnSettings):
     fusion_weight: Annotated[float, Field(ge=0, le=1)]
 
 
-S = TypeVar("S", bound=SfcnSettings)
-
-
-class _Network(Model[S]):
+class _Network[S: SfcnSettings](Model[S]):
     recipe = "sfcn"
 
     def __init__(self, settings: S, task: Task) -> None:

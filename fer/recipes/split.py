@@ -15,7 +15,9 @@ from fer.runtime.settings import Settings
 
 FINAL = "final"  # the fold without a test side, whose model is the one to use
 
-ProtocolName = Literal["subject", "leave_one_out", "random_clips", "multirate_paper", "mlcnn_paper"]
+type ProtocolName = Literal[
+    "subject", "leave_one_out", "random_clips", "multirate_paper", "mlcnn_paper"
+]
 
 # Shares of the clips that test and validate.
 _PAPER_SHARES = {"multirate_paper": (0.20, 0.15), "mlcnn_paper": (0.10, 0.20)}

@@ -24,8 +24,8 @@ class Number:
         return f"{self.figure} ({self.range})" if self.interval else self.figure
 
 
-Cell = str | Number
-Row = dict[str, Cell]
+type Cell = str | Number
+type Row = dict[str, Cell]
 
 
 def percent(share: float | Estimate, form: str = ".1f") -> Number:

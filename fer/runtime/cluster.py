@@ -3,13 +3,14 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
 
 from fer.runtime.cache import code_digest
 from fer.runtime.errors import FerError
 
 
-def on_cluster(address: str, function: Callable[[Any], Any], jobs: Sequence[Any]) -> Iterator[Any]:
+def on_cluster[Job, Result](
+    address: str, function: Callable[[Job], Result], jobs: Sequence[Job]
+) -> Iterator[Result]:
     """Results in order. The jobs of a worker that dies go to another."""
     try:
         from distributed import Client, KilledWorker
@@ -35,7 +36,7 @@ def on_cluster(address: str, function: Callable[[Any], Any], jobs: Sequence[Any]
                 raise FerError(f"several workers of {address} died on {job!s:.400}") from error
 
 
-def _with_same_code(function: Callable[[Any], Any], code: str, job: Any) -> Any:
+def _with_same_code[Job, Result](function: Callable[[Job], Result], code: str, job: Job) -> Result:
     if code_digest(".") != code:
         raise FerError("a Dask worker runs other code; start it with the workspace as PYTHONPATH")
     return function(job)

@@ -15,7 +15,7 @@ import numpy as np
 from fer.runtime.errors import FerError
 from fer.runtime.files import atomic, file_sha256
 
-Arrays = Mapping[str, np.ndarray]
+type Arrays = Mapping[str, np.ndarray]
 
 
 class Entry(Protocol):

@@ -4,7 +4,6 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from joblib import cpu_count
 
@@ -13,9 +12,6 @@ from fer.runtime.cluster import on_cluster
 from fer.runtime.errors import FerError
 from fer.runtime.pool import in_processes
 from fer.runtime.progress import progress
-
-Job = TypeVar("Job")
-Result = TypeVar("Result")
 
 
 def worker_count() -> int:
@@ -26,7 +22,7 @@ def worker_count() -> int:
     return int(wanted)
 
 
-def run_jobs(
+def run_jobs[Job, Result](
     function: Callable[[Job], Result],
     jobs: Sequence[Job],
     description: str,
@@ -48,7 +44,9 @@ def run_jobs(
     yield from progress(results, description, len(jobs))
 
 
-def _as_if_here(function: Callable[[Job], Result], cwd: Path, root: Path, job: Job) -> Result:
+def _as_if_here[Job, Result](
+    function: Callable[[Job], Result], cwd: Path, root: Path, job: Job
+) -> Result:
     """Workers outlive a call, and were started in some other folder."""
     os.chdir(cwd)
     if workspace_root() != root:

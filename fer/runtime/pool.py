@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
-from typing import Any
 
 from joblib.externals.loky import get_reusable_executor
 
@@ -22,11 +21,13 @@ _JOBS_AHEAD = 32  # for each worker, so that one long job holds up nobody
 warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
 
 
-def in_processes(function: Callable[[Any], Any], jobs: Sequence[Any], count: int) -> Iterator[Any]:
+def in_processes[Job, Result](
+    function: Callable[[Job], Result], jobs: Sequence[Job], count: int
+) -> Iterator[Result]:
     """Results in order. When a worker dies, the unfinished jobs run one by one, to find out why."""
     pool = partial(get_reusable_executor, count, timeout=_IDLE_S, env=_ONE_THREAD)  # new, if broken
 
-    def alone(job: Any) -> Any:
+    def alone(job: Job) -> Result:
         try:
             return pool().submit(function, job).result()
         except BrokenProcessPool as error:
@@ -36,7 +37,7 @@ def in_processes(function: Callable[[Any], Any], jobs: Sequence[Any], count: int
             ) from error
 
     waiting = deque(jobs)
-    started: deque[tuple[Any, Future[Any]]] = deque()
+    started: deque[tuple[Job, Future[Result]]] = deque()
     try:
         while waiting or started:
             try:

@@ -1,17 +1,14 @@
 """Progress bars on standard error."""
 
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-T = TypeVar("T")
-
 _CONSOLE = Console(stderr=True)  # shared, so that bars can nest
 
 
-def progress(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+def progress[T](items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
     columns = (
         TextColumn("{task.description}", markup=False),
         BarColumn(),

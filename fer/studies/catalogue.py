@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 # Keys start with `model.` for the run's own section, or `augment.` for its recipe's.
-Changes = dict[str, Any]
-Arms = dict[str, Changes]
+type Changes = dict[str, Any]
+type Arms = dict[str, Changes]
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ class Checkpoint:
                 for key in saved.keys():  # noqa: SIM118  it is no dict
                     part, name = key.split("/", 1)
                     parts.setdefault(part, {})[name] = saved.get_tensor(key)
-        except (FileNotFoundError, SafetensorError):
+        except FileNotFoundError, SafetensorError:
             return
         self.model.load_weights(parts.pop("model"))
         self.best = parts.pop("best")

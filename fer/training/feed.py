@@ -21,7 +21,7 @@ from fer.recipes.augment import Variant
 from fer.runtime.cache import cache_folder, code_digest, digest
 from fer.runtime.parallel import worker_count
 
-Arrays = dict[str, np.ndarray]
+type Arrays = dict[str, np.ndarray]
 
 _MEMORY_BYTES = 1 << 30  # past this, pictures are decoded again, and memory stays flat
 _BATCH_SIZE = 16

@@ -13,7 +13,7 @@ from fer.runtime.progress import progress
 from fer.training.checkpoint import Checkpoint
 from fer.training.feed import Feed
 
-History = list[dict[str, float]]
+type History = list[dict[str, float]]
 
 
 def seed_all(*key: int) -> np.random.Generator:

@@ -49,7 +49,7 @@ def _name(found: Found) -> str:
 def _label(file: Path) -> str:
     try:
         return _CODES[f"{float(read_annotation(file)):g}"]  # written as 3.0000000e+00
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise FerError(f"{file}: expected one emotion code from 0 to 7") from None
 
 
