@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
 
 from fer.workspace import project
 from tests.workspaces import prepare_recipes, run_stages, set_params
@@ -22,6 +23,12 @@ def private_cache(tmp_path_factory, monkeypatch):
     """Keeps `.cache` and MLflow's store out of the checkout."""
     monkeypatch.setenv("DVC_ROOT", str(tmp_path_factory.mktemp("workspace")))
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    """So that no test's inputs or start values depend on the tests before it."""
+    torch.manual_seed(0)
 
 
 @pytest.fixture(scope="session")
