@@ -25,16 +25,21 @@ def test_with_labels_shuffled_the_score_falls_to_chance(demo):
     set_params({"split.folds": 3, "split.validation_share": 0.25})
     run_stages("generate ingest align frontal features", "demo")
     prepare_recipes("demo")
-    real = training(set_run("multirate", depths=[3], epochs=12, batch_size=16))
-    labels = np.random.default_rng(0).permutation(real.corpus.samples["label"])
-    corpus = replace(real.corpus, samples=real.corpus.samples.assign(label=labels))
-    scores = []
-    for run in real, replace(real, corpus=corpus):
-        dict(run.run(demo / "run"))
-        scores.append(headline(out_of_fold(demo / "run", run.corpus)[0]["plain"])["uar"])
+    # The peak frame alone, without dropout: learned in seconds, however a CPU rounds.
+    easy = {"depths": [1], "frames": [3], "hidden": [64], "dropout": 0.0}
+    run = training(set_run("multirate", **easy, epochs=12, batch_size=16))
+
+    def score(labels):
+        corpus = replace(run.corpus, samples=run.corpus.samples.assign(label=labels))
+        dict(replace(run, corpus=corpus).run(demo / "run"))
+        return headline(out_of_fold(demo / "run", corpus)[0]["plain"])["uar"]
+
+    labels, rng = run.corpus.samples["label"], np.random.default_rng(0)
     chance, standard_error = 1 / 6, (1 / 6 * 5 / 6 / 96) ** 0.5
-    assert scores[0] > chance + 5 * standard_error
-    assert abs(scores[1] - chance) < 2.5 * standard_error
+    assert score(labels) > chance + 5 * standard_error
+    # One shuffle in eighty would stray this far by chance; the mean of three does not.
+    shuffled = np.mean([score(rng.permutation(labels)) for _ in range(3)])
+    assert abs(shuffled - chance) < 2.5 * standard_error
 
 
 def test_an_interrupted_run_redoes_no_epoch_and_ends_with_the_same_weights(demo, monkeypatch):
