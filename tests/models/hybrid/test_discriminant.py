@@ -20,12 +20,14 @@ def probabilities(features, fitted):
 
 
 def test_confidence_holds_for_new_people_only_if_people_were_held_out():
-    features, targets, person = people(10, seed=0)
-    new, truth, _ = people(300, seed=1)
+    studies = [people(10, seed) for seed in range(1, 26)]  # a single one strays by 0.07
+    new, truth, _ = people(300, seed=0)
+    person = studies[0][2]
 
     def overconfidence(groups):
-        found = probabilities(new, fit_logits([features], targets, groups, 3))
-        return found.max(1).mean() - (found.argmax(1) == truth).mean()
+        fits = (fit_logits([features], targets, groups, 3) for features, targets, _ in studies)
+        found = np.stack([probabilities(new, fitted) for fitted in fits])
+        return found.max(2).mean() - (found.argmax(2) == truth).mean()
 
     assert abs(overconfidence(person)) < 0.08
     assert overconfidence(np.arange(len(person))) > 0.2
