@@ -40,7 +40,9 @@ def test_it_learns_a_tiny_set_and_survives_saving(name, demo):
     model.start(feed, parent)
     if isinstance(model.settings, Schedule):
         optimiser = make_optimiser(model, 2e-3)
-        for epoch in range(25):
+        for epoch in range(35):
+            if epoch == 25:  # or batch norm's running statistics lag, and any epoch can score low
+                optimiser.param_groups[0]["lr"] /= 10
             train_epoch(model, feed, optimiser, seed_all(epoch))
     else:
         model.eval().solve(feed, feed)
