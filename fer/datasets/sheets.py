@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -117,7 +118,9 @@ def _delimited(path: Path) -> Iterable[Sheet]:
     check_counts(path, max(map(data.count, b"\r\n")), max(map(data.count, b",;\t|")))
     check_row_size(path, max(map(len, data.splitlines()), default=0))
     encodings = ["utf_8", "utf_16", "cp1252"]
-    text = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1).best()
+    readings = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=math.inf)
+    # The first that fits: judged by its letters, UTF-8 with a few Chinese names loses to cp1252.
+    text = min(readings, key=lambda reading: encodings.index(reading.encoding), default=None)
     if text is None:
         raise FerError(f"{path}: not a text table; save it as CSV UTF-8")
     utf8 = text.output() + b"\n\n"
