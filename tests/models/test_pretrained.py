@@ -18,6 +18,7 @@ def test_a_hub_without_the_model_is_asked_and_named_however_long_the_timeout(tmp
         Thread(target=hub.serve_forever, daemon=True).start()
         settings = {
             "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+            "no_proxy": "127.0.0.1",
             "HF_HUB_CACHE": str(tmp_path),
             "HF_HUB_OFFLINE": "0",
             "HF_HUB_DISABLE_IMPLICIT_TOKEN": "1",
