@@ -28,15 +28,24 @@ def add(
     shape: Annotated[
         str | None, Option(help="How clips run: onset (neutral to peak), arc (and back) or free.")
     ] = None,
+    columns: Annotated[
+        str | None,
+        Option(metavar="A=B,C=D", help="Name a table's columns, such as subject=participant_id."),
+    ] = None,
+    cropped: Annotated[
+        bool | None,
+        Option("--cropped/--not-cropped", help="Each picture is one face. [default: detected]"),
+    ] = None,
 ) -> None:
     """Check a dataset, and register it and its runs."""
     from fer.workspace.add import add_dataset
 
-    pairs = [pair.split("=") for pair in _items(label_map)]
-    if any(len(pair) != 2 for pair in pairs):
-        raise BadParameter("write it as old=new,old=new", param_hint="--label-map")
-    options = {"format": format, "pattern": pattern, "label_map": dict(pairs), "shape": shape}
-    given = {option: value for option, value in options.items() if value}
+    options = {"format": format, "pattern": pattern, "shape": shape, "cropped": cropped}
+    options |= {
+        "label_map": _pairs(label_map, "--label-map"),
+        "columns": _pairs(columns, "--columns"),
+    }
+    given = {option: value for option, value in options.items() if value is not None}
     print("\n".join(add_dataset(name, path, given, _items(models))))
 
 
@@ -67,3 +76,10 @@ def remove(name: str) -> None:
 
 def _items(listed: str | None) -> list[str]:
     return [item.strip() for item in (listed or "").split(",") if item.strip()]
+
+
+def _pairs(listed: str | None, option: str) -> dict[str, str] | None:
+    pairs = [pair.split("=") for pair in _items(listed)]
+    if any(len(pair) != 2 for pair in pairs):
+        raise BadParameter("write it as a=b,c=d", param_hint=option)
+    return dict(pairs) or None

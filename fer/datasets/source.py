@@ -21,6 +21,7 @@ class DatasetSource(Settings):
     pattern: str | None = None
     # Renames labels and declares new ones; a label mapped to "" is left out.
     label_map: dict[str, str] = Field(default_factory=dict)
+    columns: dict[str, str] = Field(default_factory=dict)  # a table's heading for each meaning
     shape: Shape | None = None  # None: the format's own
     cropped: bool | None = None  # None: the format's own, or else decided from picture size
     synthetic: bool = False
