@@ -1,4 +1,4 @@
-"""One name for each class, however a dataset spells it."""
+"""One name for each class and each person, however a dataset spells them."""
 
 import difflib
 import re
@@ -20,11 +20,24 @@ _SPELLINGS = {
     "surprise": "surprised sur",
 }
 _CLASSES = {word: name for name, words in _SPELLINGS.items() for word in (name, *words.split())}
+_AS_TYPED = str.maketrans("\u2018\u2019\u2013\u2014", "''--")  # before a word processor curled them
 
 
 def plain(text: str) -> str:
     """Without differences of case, spacing or Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).lower().split())
+
+
+def person_key(id: str) -> str:
+    """Equal for ids that differ only in case, zero padding or separators: `P_01` and `p1`.
+
+    A separator between two numbers counts, since `1_12` and `11_2` are two people.
+    """
+    text = plain(id).casefold().translate(_AS_TYPED)
+    text = re.sub(r"^([0-9]+)\.0$", r"\1", text)  # pandas' way with a column with gaps
+    text = re.sub(r"(?<![0-9])0+(?=[0-9])", "", text)
+    words = re.sub(r"[ _.#-]+", " ", text).strip()
+    return re.sub(r"(?<![0-9]) | (?![0-9])", "", words) or text
 
 
 def numbered(classes: str, first: int) -> dict[str, str]:

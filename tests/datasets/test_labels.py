@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from fer.datasets.labels import Vocabulary, canonical
+from fer.datasets.labels import Vocabulary, canonical, person_key
 from fer.runtime.errors import FerError
 
 SPELLINGS = {"happiness": ["happy", "joy", "hap"], "anger": ["angry"], "very bored": []}
@@ -40,3 +40,18 @@ def test_any_text_is_refused_until_declared_and_then_keeps_one_name():
             name: name,
             label.upper(): name,
         }
+
+
+def test_ids_match_across_case_padding_and_separators_and_no_further():
+    people = [
+        ["S01", "S1", "s001", "S_1", "s-01", "S 1", "\uff33\uff11"],
+        ["1", "01", "1.0", "#1"],
+        ["0", "000"],
+        ["1_12", "01-012"],
+        ["O'Neil", "o\u2019neil"],
+        ["Mary-Jane", "mary jane", "MaryJane"],
+        *([id] for id in ["S10", "S100", "S101", "S11", "F1", "10", "11_2", "112", "1a", "_", "."]),
+    ]
+    keys = [set(map(person_key, spellings)) for spellings in people]
+    assert all(len(key) == 1 for key in keys)
+    assert len(set.union(*keys)) == len(people)
