@@ -1,6 +1,6 @@
 """Flags the frames in which the face looks ahead."""
 
-from fer.faces.frontal import flag_frontal
+from fer.faces.dataset import flag_frontal
 from fer.runtime import layout
 from fer.workspace.params import Params
 from stages import run_stage

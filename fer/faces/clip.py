@@ -3,26 +3,40 @@
 import weakref
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
-from fer.faces.backends import load_backend
+import numpy as np
+
 from fer.faces.crop import LazyCrop
+from fer.faces.detect import Backend, is_blank, load_backend, new_faces, whole_window
+from fer.faces.identities import UNLIKE, appearance_distance
+from fer.faces.pose import head_frame, head_pose
 from fer.faces.settings import AlignSettings
-from fer.faces.sideways import upright_frames
-from fer.faces.subject import Sighting, as_track, subject_sightings
-from fer.faces.track import Track
-from fer.faces.tracker import Tracker
+from fer.faces.track import LazyCrops, Track
+from fer.faces.tracker import Face, Tracker
 from fer.media.clips import Clip, read_frames
 from fer.media.frame import Frame
 
+_LARGEST_SIZE_RATIO = 1.5  # between two pieces of one person
+_VOTING_FRAMES = 3  # the first ones with a face
+
 
 @dataclass(frozen=True)
-class Moment:
+class Detection:
+    frame: int
+    time_s: float
+    face: Face
+    crop: LazyCrop
+
+
+@dataclass(frozen=True)
+class TrackedFrame:
     """A frame's faces."""
 
     number: int
     time_s: float
-    sightings: list[Sighting]
+    detections: list[Detection]
 
     @property
     def end_s(self) -> float:
@@ -41,9 +55,9 @@ def align_clip(
     clip: Clip, settings: AlignSettings, cropped: bool = False, sideways: bool = False
 ) -> AlignedClip:
     """`cropped`: the pictures are face crops already. `sideways`: they may need a quarter turn."""
-    moments = list(follow_faces(clip_frames(clip, settings, sideways), settings, cropped))
-    subject = subject_sightings(sightings_by_id(moments).values())
-    return AlignedClip(as_track(subject), len(moments), moments[-1].end_s)
+    tracked = list(follow_faces(clip_frames(clip, settings, sideways), settings, cropped))
+    subject = subject_detections(detections_by_id(tracked).values())
+    return AlignedClip(as_track(subject), len(tracked), tracked[-1].end_s)
 
 
 def clip_frames(clip: Clip, settings: AlignSettings, sideways: bool) -> Iterator[Frame]:
@@ -52,26 +66,87 @@ def clip_frames(clip: Clip, settings: AlignSettings, sideways: bool) -> Iterator
 
 def follow_faces(
     frames: Iterable[Frame], settings: AlignSettings, cropped: bool, held_bytes: int = 0
-) -> Iterator[Moment]:
+) -> Iterator[TrackedFrame]:
     """Crops are put off for the latest `held_bytes` of frames, in case nobody asks for them."""
     tracker = Tracker(settings, cropped)
     put_off: deque[list[weakref.ref[LazyCrop]]] = deque()
     for frame in frames:
-        sightings = []
+        detections = []
         for face in tracker.update(frame):
             crop = LazyCrop(frame.rgb, face.points, settings.method)
-            sightings.append(Sighting(frame.number, frame.time_s, face, crop))
-        put_off.append([weakref.ref(sighting.crop) for sighting in sightings])
+            detections.append(Detection(frame.number, frame.time_s, face, crop))
+        put_off.append([weakref.ref(detection.crop) for detection in detections])
         while len(put_off) * frame.rgb.nbytes > held_bytes:
             for reference in put_off.popleft():
                 if still_wanted := reference():
                     still_wanted()
-        yield Moment(frame.number, frame.time_s, sightings)
+        yield TrackedFrame(frame.number, frame.time_s, detections)
 
 
-def sightings_by_id(moments: Iterable[Moment]) -> dict[int, list[Sighting]]:
+def detections_by_id(tracked: Iterable[TrackedFrame]) -> dict[int, list[Detection]]:
     by_id = defaultdict(list)
-    for moment in moments:
-        for sighting in moment.sightings:
-            by_id[sighting.face.id].append(sighting)
+    for frame in tracked:
+        for detection in frame.detections:
+            by_id[detection.face.id].append(detection)
     return by_id
+
+
+class _Piece:
+    """The detections of one id."""
+
+    def __init__(self, detections: list[Detection]) -> None:
+        self.detections = detections
+        self.frames = {detection.frame for detection in detections}
+        self.appearance = np.mean([detection.face.appearance for detection in detections], axis=0)
+        points = np.array([detection.face.points for detection in detections])
+        sizes = abs(head_frame(points)[1])
+        self.size = np.median(sizes)
+        self.prominence = np.sum((sizes * np.cos(np.radians(head_pose(points)[:, 0]))) ** 2)
+
+    def resembles(self, other: _Piece) -> bool:
+        smaller, larger = sorted([self.size, other.size])
+        similar_size = larger <= _LARGEST_SIZE_RATIO * smaller
+        return similar_size and appearance_distance(self.appearance, other.appearance) < UNLIKE
+
+
+def subject_detections(detections_by_id: Iterable[list[Detection]]) -> list[Detection]:
+    """The face that is largest, most frontal and there longest, also from before it was lost."""
+    pieces = sorted(map(_Piece, detections_by_id), key=lambda piece: -piece.prominence)
+    frames: set[int] = set()
+    detections = []
+    for piece in pieces:
+        if piece is pieces[0] or (frames.isdisjoint(piece.frames) and piece.resembles(pieces[0])):
+            frames |= piece.frames
+            detections += piece.detections
+    return sorted(detections, key=lambda detection: detection.frame)
+
+
+def as_track(detections: list[Detection]) -> Track:
+    faces = [detection.face for detection in detections]
+    return Track(
+        frames=np.array([detection.frame for detection in detections], np.int32),
+        times_s=np.array([detection.time_s for detection in detections], np.float64),
+        boxes=np.array([face.box for face in faces], np.float32).reshape(-1, 4),
+        points=np.array([face.points for face in faces], np.float32).reshape(-1, 68, 2),
+        crops=LazyCrops([detection.crop for detection in detections]),
+    )
+
+
+def upright_frames(clip: Clip, backend: Backend) -> Iterator[Frame]:
+    """The clip's frames, in the quarter turn in which the backend is surest of a face."""
+    frames = (frame for frame in read_frames(clip) if not is_blank(frame.rgb))
+    votes = ([_sureness(backend, _turned(frame, k).rgb) for k in range(4)] for frame in frames)
+    totals = np.zeros(4)
+    for vote in islice(filter(any, votes), _VOTING_FRAMES):
+        totals += vote
+    return (_turned(frame, int(totals.argmax())) for frame in read_frames(clip))
+
+
+def _turned(frame: Frame, turns: int) -> Frame:
+    return replace(frame, rgb=np.ascontiguousarray(np.rot90(frame.rgb, turns)))
+
+
+def _sureness(backend: Backend, rgb: np.ndarray) -> float:
+    """A face that is found although it lies on its side counts by the cosine of its roll."""
+    faces = new_faces(backend, rgb, whole_window(rgb))
+    return max([0.0, *(one.confidence * one.roi.edge.real / one.roi.side for one in faces)])

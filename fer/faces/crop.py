@@ -5,33 +5,24 @@ from functools import partial
 import cv2
 import numpy as np
 
-from fer.faces.geometry import head_frame
-from fer.faces.layout import LEFT_EYE_OUTER, NOSE, RIGHT_EYE_OUTER
+from fer.faces.pose import head_frame, level_direction
+from fer.faces.roi import Roi
 from fer.faces.settings import Method
-from fer.faces.square import Square, as_complex
 from fer.faces.track import CROP_PX, FACE_PX
 
 _BROWS_TO_CHIN = 1.7  # outer-eye distances, with room for raised brows and a dropped jaw
 _JPEG_QUALITY = 95
 
 
-def level_direction(points: np.ndarray, method: Method) -> np.ndarray:
-    """The complex unit that `method` turns to point right, for (..., 68, 2) points."""
-    places = as_complex(points)
-    left, right = places[..., LEFT_EYE_OUTER], places[..., RIGHT_EYE_OUTER]
-    across = right - left if method == "eyes" else (places[..., NOSE] - (left + right) / 2) / 1j
-    return np.exp(1j * np.angle(across))
-
-
-def crop_square(points: np.ndarray, method: Method) -> Square:
+def crop_roi(points: np.ndarray, method: Method) -> Roi:
     centre, unit = head_frame(points)
     side = abs(unit) * _BROWS_TO_CHIN * CROP_PX / FACE_PX
-    return Square(complex(centre), complex(side * level_direction(points, method)))
+    return Roi(complex(centre), complex(side * level_direction(points, method)))
 
 
 def crop_face(rgb: np.ndarray, points: np.ndarray, method: Method) -> bytes:
     """A colour JPEG, CROP_PX square, whose central FACE_PX are the face."""
-    bgr = cv2.cvtColor(crop_square(points, method).cut(rgb, CROP_PX), cv2.COLOR_RGB2BGR)
+    bgr = cv2.cvtColor(crop_roi(points, method).cut(rgb, CROP_PX), cv2.COLOR_RGB2BGR)
     return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
 
 

@@ -1,19 +1,22 @@
-"""Aligning a whole dataset: in parallel, and never the same clip twice."""
+"""Whole datasets: aligning in parallel, never the same clip twice, and the frontal table."""
 
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from fer.faces.backends import load_backend
+from fer.faces.detect import load_backend
 from fer.faces.jobs import COUNTS, AlignJob, CachedAligner, Outcome
-from fer.faces.settings import AlignSettings
+from fer.faces.pose import is_frontal
+from fer.faces.settings import AlignSettings, FrontalSettings, Method
 from fer.runtime.cache import cache_folder, code_digest
 from fer.runtime.errors import FerError
 from fer.runtime.files import atomic
 from fer.runtime.parallel import run_jobs
-from fer.runtime.shards import ShardWriter
+from fer.runtime.progress import progress
+from fer.runtime.shards import Shards, ShardWriter
 
 _CAUSES_SHOWN = 10
 _COLUMNS = {"clip": "str", "frames": int, "faces": int, "duration_s": float, "problem": "str"}
@@ -59,3 +62,23 @@ def _refuse_if_most_failed(jobs: Sequence[AlignJob], outcomes: Sequence[Outcome]
     causes = Counter(problem for _, problem in failed).most_common(_CAUSES_SHOWN)
     lines = [f"  {count} x {cause} (such as {example[cause]})" for cause, count in causes]
     raise FerError("\n".join([f"{len(failed)} of {len(jobs)} clips are unusable:", *lines]))
+
+
+def flag_frontal(aligned: Path, method: Method, settings: FrontalSettings, out_file: Path) -> None:
+    """Writes `clip`, `frame`, `time_s` and `frontal` for every row of every track, in order."""
+    shards = Shards(aligned)
+    clips: list[str] = []
+    frames, times_s, flags = [np.empty(0, np.int32)], [np.empty(0)], [np.empty(0, bool)]
+    for clip, stored in progress(shards.items(), "testing for frontal faces", len(shards)):
+        frames.append(stored.read("frames"))
+        times_s.append(stored.read("times_s"))
+        flags.append(is_frontal(stored.read("points"), method, settings))
+        clips += [clip] * len(frames[-1])
+    table = {
+        "clip": pd.Series(clips, dtype="str"),
+        "frame": np.concatenate(frames),
+        "time_s": np.concatenate(times_s),
+        "frontal": np.concatenate(flags),
+    }
+    with atomic(out_file) as scratch:
+        pd.DataFrame(table).to_parquet(scratch)

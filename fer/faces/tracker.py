@@ -6,21 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fer.faces.backend import Landmarks
-from fer.faces.backends import load_backend
-from fer.faces.identities import Identities, Identity
-from fer.faces.look import look_of
-from fer.faces.search import (
+from fer.faces.detect import (
     fit_cropped_face,
     fit_face,
     is_blank,
     is_new,
+    load_backend,
     new_faces,
     tile_windows,
     whole_window,
 )
+from fer.faces.identities import Identities, Identity, appearance_of
+from fer.faces.roi import Landmarks, Roi
 from fer.faces.settings import AlignSettings
-from fer.faces.square import Square
 from fer.media.frame import Frame
 
 # While every face is followed, the detector only looks for newcomers, and rarely.
@@ -36,7 +34,7 @@ class Face:
     id: int  # from 0, in order of appearance
     points: np.ndarray  # (68, 2) float32
     box: np.ndarray  # (4,) float32: left, top, right, bottom of the points, within the frame
-    look: np.ndarray
+    appearance: np.ndarray
 
 
 class Tracker:
@@ -54,26 +52,26 @@ class Tracker:
         """The faces in `frame`, by id."""
         if self._cropped:
             fit = fit_cropped_face(self._backend, frame.rgb)
-            return [_face(0, fit, look_of(frame.rgb, fit.square), frame)] if fit else []
+            return [_face(0, fit, appearance_of(frame.rgb, fit.roi), frame)] if fit else []
         fits = self._find(frame)
-        looks = [look_of(frame.rgb, fit.square) for fit in fits]
-        present = self._identities.assign([fit.square for fit in fits], looks, frame.time_s)
+        appearances = [appearance_of(frame.rgb, fit.roi) for fit in fits]
+        present = self._identities.assign([fit.roi for fit in fits], appearances, frame.time_s)
         self._visible = list(present)
-        faces = [_face(one.id, fits[n], looks[n], frame) for one, n in present.items()]
+        faces = [_face(one.id, fits[n], appearances[n], frame) for one, n in present.items()]
         return sorted(faces, key=lambda face: face.id)
 
     def _find(self, frame: Frame) -> list[Landmarks]:
         fits: list[Landmarks] = []
         for identity in self._visible:
             fit = fit_face(self._backend, frame.rgb, identity.expected(frame.time_s))
-            if fit and is_new(fit.square, fits):
+            if fit and is_new(fit.roi, fits):
                 fits.append(fit)
         if fits or not is_blank(frame.rgb):
             for window in self._windows(frame, len(fits)):
                 fits += new_faces(self._backend, frame.rgb, window, fits)
         return fits
 
-    def _windows(self, frame: Frame, followed: int) -> Iterator[Square]:
+    def _windows(self, frame: Frame, followed: int) -> Iterator[Roi]:
         """Where the detector looks in this frame, into which `followed` faces were followed."""
         count = next(self._frame_count)
         hidden = [identity for identity in self._identities.known if identity.hidden_s]
@@ -86,11 +84,11 @@ class Tracker:
         for identity in hidden:
             if identity.hidden_s < _MISSED_S:
                 expected = identity.expected(frame.time_s)
-                yield Square(expected.centre, expected.side * _SURROUNDINGS)
+                yield Roi(expected.centre, expected.side * _SURROUNDINGS)
 
 
-def _face(face_id: int, fit: Landmarks, look: np.ndarray, frame: Frame) -> Face:
+def _face(face_id: int, fit: Landmarks, appearance: np.ndarray, frame: Frame) -> Face:
     height, width = frame.rgb.shape[:2]
     corners = np.array([fit.points.min(axis=0), fit.points.max(axis=0)])
     box = corners.clip(0, np.array([width, height], np.float32)).ravel()
-    return Face(face_id, fit.points, box, look)
+    return Face(face_id, fit.points, box, appearance)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from fer.faces.clip import Moment
+from fer.faces.clip import TrackedFrame
 from fer.inference import columns
 from fer.inference.columns import Row, Status
 from fer.inference.jobs import Arrays, Job
@@ -68,7 +68,7 @@ class Analyser:
         sampler = Sampler(self.model, self.card, job.options)
         problem = None
 
-        def readable() -> Iterator[Moment]:
+        def readable() -> Iterator[TrackedFrame]:
             nonlocal problem
             moments = sampler.moments(source)
             try:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from fer.faces.clip import Moment
+from fer.faces.clip import TrackedFrame
 from fer.faces.pose import head_pose
 
 type Row = dict[str, Any]  # a column that it leaves out is empty
@@ -48,8 +48,8 @@ def prediction_schema(classes: Sequence[str], levels: Sequence[str]) -> pa.Schem
     )
 
 
-def landmark_rows(source: str, moment: Moment) -> Iterator[Row]:
-    for face in (sighting.face for sighting in moment.sightings):
+def landmark_rows(source: str, moment: TrackedFrame) -> Iterator[Row]:
+    for face in (detection.face for detection in moment.detections):
         row = {"source": source, "face": face.id, "frame": moment.number}
         numbers = np.concatenate([face.box, head_pose(face.points), face.points.ravel()])
         yield row | seconds(time_s=moment.time_s) | hundredths((*BOX, *_POSE, *_POINTS), numbers)

@@ -13,8 +13,7 @@ from torch import nn
 import fer
 from fer.demo.draw import draw_face
 from fer.demo.person import Person
-from fer.faces.clip import follow_faces
-from fer.faces.subject import as_track
+from fer.faces.clip import as_track, follow_faces
 from fer.inference.analyser import Analyser
 from fer.inference.outputs import check_target
 from fer.media.frame import Frame
@@ -99,8 +98,8 @@ def _example(analyser: Analyser, batch_size: int) -> Batch:
             Frame(number, number / 10, draw_face(person, "happiness", strength))
             for number, strength in enumerate(np.linspace(0, 1, _EXAMPLE_FRAMES))
         )
-        sightings = [moment.sightings[0] for moment in follow_faces(frames, align, cropped=True)]
-        prepared.append(analyser.model.prepare(as_track(sightings)))
+        detections = [moment.detections[0] for moment in follow_faces(frames, align, cropped=True)]
+        prepared.append(analyser.model.prepare(as_track(detections)))
     return {name: x.contiguous() for name, x in analyser.model.render_plain(prepared).items()}
 
 

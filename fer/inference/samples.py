@@ -6,11 +6,9 @@ from itertools import chain
 
 import numpy as np
 
-from fer.faces.backends import load_backend
-from fer.faces.clip import Moment, follow_faces
-from fer.faces.frontal import is_frontal
-from fer.faces.search import is_face_crop
-from fer.faces.subject import as_track
+from fer.faces.clip import TrackedFrame, as_track, follow_faces
+from fer.faces.detect import is_face_crop, load_backend
+from fer.faces.pose import is_frontal
 from fer.faces.track import Track
 from fer.features import sampling
 from fer.inference.columns import Status
@@ -42,7 +40,7 @@ class Sampler:
     card: Card
     options: Options
 
-    def moments(self, source: Source) -> Iterator[Moment]:
+    def moments(self, source: Source) -> Iterator[TrackedFrame]:
         align, cropped = self.card.preprocessing.align, self.options.cropped
         frames = source.frames(align, self.options.sideways)
         if self.card.preprocessing.cropped and source.is_still and not cropped:
@@ -51,19 +49,19 @@ class Sampler:
             frames = chain([picture], frames)
         yield from follow_faces(frames, align, cropped, _HELD_FRAME_BYTES)
 
-    def windows(self, moments: Iterable[Moment]) -> Iterator[Window]:
+    def windows(self, moments: Iterable[TrackedFrame]) -> Iterator[Window]:
         if self.options.clip:
             return whole_clip(moments)
         length_s = self.options.window_s or self.card.preprocessing.window_s or _STILLS_WINDOW_S
         return sliding_windows(moments, length_s)
 
     def samples(self, window: Window) -> Iterator[Sample]:
-        tracks = [as_track(sightings) for sightings in window.faces]
+        tracks = [as_track(detections) for detections in window.faces]
         areas = [np.prod(track.boxes[:, 2:] - track.boxes[:, :2], 1).sum() for track in tracks]
-        for place, (sightings, track) in enumerate(zip(window.faces, tracks, strict=True)):
+        for place, (detections, track) in enumerate(zip(window.faces, tracks, strict=True)):
             rows, status = self._usable_rows(track, window.frame_count)
             is_largest = place == np.argmax(areas)
-            yield Sample(sightings[0].face.id, track, track.take(rows), status, is_largest)
+            yield Sample(detections[0].face.id, track, track.take(rows), status, is_largest)
 
     def prepared(self, sample: Sample) -> list[dict[str, np.ndarray]]:
         """One input, unless the model knows only stills: it is never shown frames together."""

@@ -5,8 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from fer.faces.clip import Moment, sightings_by_id
-from fer.faces.subject import Sighting, subject_sightings
+from fer.faces.clip import Detection, TrackedFrame, detections_by_id, subject_detections
 
 MOST_CLIP_SIGHTINGS = 10_000  # about 200 MB, or five minutes of one face
 
@@ -18,17 +17,17 @@ class Window:
     start_s: float
     end_s: float
     frame_count: int  # with or without a face
-    faces: list[list[Sighting]]
+    faces: list[list[Detection]]
 
 
-def sliding_windows(moments: Iterable[Moment], length_s: float) -> Iterator[Window]:
+def sliding_windows(moments: Iterable[TrackedFrame], length_s: float) -> Iterator[Window]:
     """Each starts half a length after the last, and the final one ends where the footage does.
 
     At a length of 2 s, 4.5 s of footage give 0-2, 1-3, 2-4 and 2.5-4.5. A window in which no frame
     begins is left out.
     """
     hop_s, hops = length_s / 2, 0
-    held: deque[Moment] = deque()
+    held: deque[TrackedFrame] = deque()
     for moment in moments:
         while moment.time_s + _SLACK_S >= hops * hop_s + length_s:
             window = _window(held, hops * hop_s, hops * hop_s + length_s)
@@ -45,23 +44,23 @@ def sliding_windows(moments: Iterable[Moment], length_s: float) -> Iterator[Wind
         yield _window(held, min(max(last.end_s - length_s, 0.0), last.time_s), last.end_s)
 
 
-def whole_clip(moments: Iterable[Moment]) -> Iterator[Window]:
+def whole_clip(moments: Iterable[TrackedFrame]) -> Iterator[Window]:
     """One window with the clip's subject. Of a very long clip, evenly spaced frames are kept."""
-    held: list[Moment] = []
+    held: list[TrackedFrame] = []
     stride, count, last = 1, 0, None
     for last in moments:
-        if last.sightings and last.number % stride == 0:
+        if last.detections and last.number % stride == 0:
             held.append(last)
-            count += len(last.sightings)
+            count += len(last.detections)
         if count > MOST_CLIP_SIGHTINGS:
             stride, held = stride * 2, held[::2]
-            count = sum(len(moment.sightings) for moment in held)
+            count = sum(len(moment.detections) for moment in held)
     if last:
-        subject = subject_sightings(sightings_by_id(held).values())
+        subject = subject_detections(detections_by_id(held).values())
         yield Window(0.0, last.end_s, last.number + 1, [subject] if subject else [])
 
 
-def _window(held: Iterable[Moment], start_s: float, end_s: float) -> Window:
+def _window(held: Iterable[TrackedFrame], start_s: float, end_s: float) -> Window:
     inside = [moment for moment in held if moment.time_s + _SLACK_S >= start_s]
-    faces = sightings_by_id(inside)
+    faces = detections_by_id(inside)
     return Window(start_s, end_s, len(inside), [faces[face] for face in sorted(faces)])

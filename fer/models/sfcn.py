@@ -9,7 +9,7 @@ import torch
 from pydantic import Field, PositiveInt, model_validator
 from torch import Tensor, nn
 
-from fer.faces.geometry import normalise_shape
+from fer.faces.pose import normalise_shape
 from fer.faces.track import Track
 from fer.features import sampling
 from fer.features.pictures import decode

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fer.faces.geometry import normalise_shape
+from fer.faces.pose import normalise_shape
 
 DERIVED_LEVELS = ["low", "normal", "high", "very high"]
 

@@ -2,8 +2,8 @@ import pytest
 from PIL import Image
 
 from fer.faces.clip import align_clip
+from fer.faces.roi import as_complex
 from fer.faces.settings import AlignSettings
-from fer.faces.square import as_complex
 from fer.media.clips import Clip
 
 

@@ -14,7 +14,7 @@ from fer.demo.generate import generate, plan_clips
 from fer.demo.settings import DemoSettings
 from fer.demo.take import NEUTRAL_FRAMES
 from fer.faces.clip import align_clip
-from fer.faces.frontal import is_frontal
+from fer.faces.pose import is_frontal
 from fer.faces.settings import AlignSettings, FrontalSettings
 from fer.media.clips import Clip, read_frames
 from fer.media.frame import MediaError

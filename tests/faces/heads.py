@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from fer.faces.geometry import RIGID_HEAD
+from fer.faces.pose import RIGID_HEAD
 
 
 def posed_head(yaw=0, pitch=0, roll=0):

@@ -5,8 +5,8 @@ import pytest
 
 from fer.demo.draw import Pose
 from fer.faces.clip import align_clip
-from fer.faces.crop import crop_square
-from fer.faces.square import as_complex
+from fer.faces.crop import crop_roi
+from fer.faces.roi import as_complex
 from fer.faces.track import Track
 from fer.media.clips import Clip, read_frames
 from tests.faces.scenes import BLACK, SETTINGS, middle_x, only_face, portrait, scene, video
@@ -68,11 +68,11 @@ def test_sideways_clips_are_turned_upright(tmp_path, turns):
 def test_a_48_px_gray_crop_gets_the_landmarks_of_its_source(tmp_path, seed, tightness):
     rgb = portrait(seed)
     points = only_face(rgb).points
-    square = crop_square(points, "eyes").scaled(tightness)
-    clip = still(tmp_path / "a.png", cv2.cvtColor(square.cut(rgb, 48), cv2.COLOR_RGB2GRAY))
+    roi = crop_roi(points, "eyes").scaled(tightness)
+    clip = still(tmp_path / "a.png", cv2.cvtColor(roi.cut(rgb, 48), cv2.COLOR_RGB2GRAY))
     (found,) = align_clip(clip, SETTINGS, cropped=True).track.points
-    error = abs(square.to_picture(as_complex(found), 48) - as_complex(points)).mean()
-    assert error < 0.03 * square.side
+    error = abs(roi.to_picture(as_complex(found), 48) - as_complex(points)).mean()
+    assert error < 0.03 * roi.side
 
 
 def test_a_crop_is_only_lost_if_it_is_blank(tmp_path):

@@ -3,8 +3,8 @@ import numpy as np
 import pytest
 
 from fer.demo.draw import draw_face
-from fer.faces.crop import crop_face, crop_square
-from fer.faces.square import as_complex
+from fer.faces.crop import crop_face, crop_roi
+from fer.faces.roi import as_complex
 from fer.faces.track import CROP_PX, FACE_PX
 from tests.faces.scenes import only_face, person, portrait
 
@@ -33,14 +33,14 @@ def test_colours_keep_their_order():
 
 def test_nose_method_puts_the_nose_below_the_middle_of_the_eyes():
     points = only_face(portrait(yaw_deg=25)).points
-    level = as_complex(points) / crop_square(points, "nose").edge
+    level = as_complex(points) / crop_roi(points, "nose").edge
     assert level[33].real == pytest.approx(level[[36, 45]].real.mean(), abs=1e-6)
 
 
 @pytest.mark.parametrize("expression", ["happiness", "surprise", "anger"])
 def test_an_expression_barely_moves_the_crop(expression):
     calm, moved = (
-        crop_square(only_face(draw_face(person(0), name)).points, "eyes")
+        crop_roi(only_face(draw_face(person(0), name)).points, "eyes")
         for name in ("neutral", expression)
     )
     assert moved.distance(calm) < 0.03

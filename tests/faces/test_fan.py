@@ -10,9 +10,8 @@ from face_alignment import api
 from face_alignment.detection.sfd import sfd_detector
 
 from fer.faces import fan
-from fer.faces.backends import load_backend
 from fer.faces.clip import align_clip
-from fer.faces.search import whole_window
+from fer.faces.detect import load_backend, whole_window
 from fer.faces.settings import AlignSettings
 from fer.runtime.errors import FerError
 from tests.faces.scenes import portrait, video

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fer.faces.frontal import flag_frontal, is_frontal
+from fer.faces.dataset import flag_frontal
+from fer.faces.pose import is_frontal
 from fer.faces.settings import FrontalSettings
 from tests.faces.heads import posed_head
 from tests.runtime.entries import write_shards

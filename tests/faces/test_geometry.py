@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fer.faces.geometry import head_frame, normalise_shape
+from fer.faces.pose import head_frame, normalise_shape
 from tests.faces.heads import posed_head
 from tests.faces.scenes import only_face, portrait
 

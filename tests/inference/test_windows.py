@@ -4,8 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from fer.faces.clip import Moment
-from fer.faces.subject import Sighting
+from fer.faces.clip import Detection, TrackedFrame
 from fer.inference import windows
 from fer.inference.windows import sliding_windows, whole_clip
 from tests.faces.scenes import only_face, portrait
@@ -17,8 +16,8 @@ def moments():
 
     def at(times_s, face_id=lambda number: 0):
         for number, time_s in enumerate(times_s):
-            sighting = Sighting(number, time_s, replace(face, id=face_id(number)), b"")
-            yield Moment(number, time_s, [sighting])
+            detection = Detection(number, time_s, replace(face, id=face_id(number)), b"")
+            yield TrackedFrame(number, time_s, [detection])
 
     return at
 
@@ -51,9 +50,9 @@ def test_every_frame_at_uneven_times_lies_inside_a_window(moments, length_s):
     steps_s = np.random.default_rng(0).choice([0.01, 0.04, 0.7, 1e7], 200)
     covered = set()
     for window in sliding_windows(moments(np.cumsum([0, *steps_s])), length_s):
-        (sightings,) = window.faces
-        assert all(window.start_s - 1e-6 <= one.time_s < window.end_s for one in sightings)
-        covered |= {one.frame for one in sightings}
+        (detections,) = window.faces
+        assert all(window.start_s - 1e-6 <= one.time_s < window.end_s for one in detections)
+        covered |= {one.frame for one in detections}
     assert covered == set(range(201))
 
 
@@ -62,7 +61,7 @@ def test_a_long_stream_holds_less_than_two_windows(moments):
 
     def watched():
         for moment in moments(np.arange(5000) / 25, lambda number: number // 10):
-            alive[moment.number] = moment.sightings[0]
+            alive[moment.number] = moment.detections[0]
             yield moment
 
     assert max(len(alive) for _ in sliding_windows(watched(), 2)) < 100

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from fer.faces.crop import crop_square
-from fer.faces.square import as_complex, as_xy
+from fer.faces.crop import crop_roi
+from fer.faces.roi import as_complex, as_xy
 from fer.faces.track import CROP_PX, FACE_PX
 from fer.features.pictures import decode
 
@@ -17,7 +17,7 @@ _LOWERED_BY = 0.08  # of its height, as most points lie in the upper face
 def close_up(crop: bytes, points: np.ndarray, size_px: int) -> np.ndarray:
     """(3, side, side) uint8 RGB: `size_px` of face inside a margin, as from `decode`."""
     # A crop levelled by the nose is turned a little about the same centre, which moves no region.
-    square = crop_square(points, "eyes")
+    square = crop_roi(points, "eyes")
     places = as_xy((as_complex(points[_INNER_FACE]) - square.centre) / square.edge)
     extent = places.std(0) * _EXTENT
     middle = places.mean(0) + extent * (0, _LOWERED_BY)

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from fer.faces.geometry import head_frame, normalise_shape
-from fer.faces.pose import head_pose
+from fer.faces.pose import head_frame, head_pose, normalise_shape
 from fer.recipes.labels import NEUTRAL_FRAMES
 
 _INNER_BROWS, _MID_BROWS, _OUTER_BROWS = [21, 22], [19, 24], [17, 26]

@@ -3,9 +3,8 @@ import pytest
 
 from fer.demo.draw import draw_face
 from fer.demo.person import Person
-from fer.faces.clip import follow_faces
+from fer.faces.clip import as_track, follow_faces
 from fer.faces.settings import AlignSettings
-from fer.faces.subject import as_track
 from fer.media.frame import Frame
 
 
@@ -18,4 +17,4 @@ def surprise():
         for number, strength in enumerate(np.linspace(0, 1, 10))
     )
     moments = follow_faces(frames, AlignSettings(), cropped=False)
-    return as_track([moment.sightings[0] for moment in moments])
+    return as_track([moment.detections[0] for moment in moments])

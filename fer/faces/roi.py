@@ -1,4 +1,4 @@
-"""Turned squares in a picture, and cutting them out.
+"""Regions of interest: turned squares in a picture, and cutting them out.
 
 A place is the complex number x + iy, so that turning and scaling are one multiplication.
 """
@@ -24,7 +24,7 @@ def as_xy(places: np.ndarray) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Square:
+class Roi:
     centre: complex
     edge: complex  # from the top left corner to the top right one
 
@@ -78,6 +78,13 @@ class Square:
     def sample(self, rgb: np.ndarray, size_px: int) -> np.ndarray:
         """Like `cut` but unfiltered, which is far quicker and enough for statistics."""
         return _warp(rgb, self.to_picture(0j, size_px), self.edge / size_px, size_px)
+
+
+@dataclass(frozen=True)
+class Landmarks:
+    points: np.ndarray  # (68, 2) float32, in iBUG order
+    roi: Roi  # tight around the face: where to look in the next frame
+    confidence: float  # on the backend's own scale; at 0 or below, the points are only a guess
 
 
 def _warp(rgb: np.ndarray, origin: complex, step: complex, size_px: int) -> np.ndarray:
