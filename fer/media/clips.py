@@ -2,10 +2,14 @@
 
 import errno
 import hashlib
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
+
+from cachetools import LRUCache, cached
 
 from fer.media.frame import Frame, MediaError
 from fer.media.kinds import IMAGE_SUFFIXES, frame_files, is_lfs_stub
@@ -16,25 +20,26 @@ from fer.runtime.files import file_sha256, is_present
 
 # These are about one path. Others, such as too many open files, are about the machine.
 _OUT_OF_REACH = {errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG, errno.EPERM}
+_ROUNDING_S = 0.001  # many containers count in milliseconds
+_OVERHANG_S = 1  # people round a recording's length up to whole seconds
 
 
 @dataclass(frozen=True)
 class Clip:
     path: Path
     data: bytes | None = None  # an encoded picture, where the pixels live in the table at `path`
+    start_s: float | None = None  # since the recording's first frame
+    end_s: float | None = None  # a frame at just this time belongs to the next span
+
+    @property
+    def is_span(self) -> bool:
+        return bool(self.start_s) or self.end_s is not None
 
 
 def read_frames(clip: Clip) -> Iterator[Frame]:
     """Holds one frame at a time. Damage far into a clip raises MediaError only when reached."""
     try:
-        if clip.data is not None:
-            yield Frame(0, 0.0, read_picture(clip.path, clip.data))
-        elif clip.path.is_dir():
-            yield from _read_folder(clip.path)
-        elif clip.path.suffix.lower() in IMAGE_SUFFIXES:
-            yield Frame(0, 0.0, read_picture(_with_content(clip.path)))
-        else:
-            yield from read_video(_with_content(clip.path))
+        yield from _span(clip) if clip.is_span else _recording(clip, 0)
     except MediaError:
         raise
     except Exception as error:
@@ -43,21 +48,76 @@ def read_frames(clip: Clip) -> Iterator[Frame]:
 
 
 def content_hash(clip: Clip) -> str:
+    if not clip.is_span:
+        return recording_hash(clip)
+    return _sha256(f"{recording_hash(clip)} {_bounds_s(clip)}".encode())
+
+
+def recording_hash(clip: Clip) -> str:
+    """The same for all spans of one recording, which is read once for all of them."""
     if clip.data is not None:
-        return hashlib.sha256(clip.data).hexdigest()
+        return _sha256(clip.data)
     if clip.path.is_dir():
-        frames = "".join(map(file_sha256, frame_files(clip.path)))
-        return hashlib.sha256(frames.encode()).hexdigest()
-    return file_sha256(clip.path)
+        return _sha256("".join(map(_file_hash, frame_files(clip.path))).encode())
+    return _file_hash(clip.path)
 
 
-def _read_folder(folder: Path) -> Iterator[Frame]:
+def _sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _version(file: Path) -> tuple[Path, int, int, int, int]:
+    status = file.stat()  # copying can keep size and mtime, but not ctime
+    return file, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+_file_hash = cached(LRUCache(100_000), _version, Lock())(file_sha256)
+
+
+def _bounds_s(clip: Clip) -> tuple[float, float]:
+    return float(clip.start_s or 0), math.inf if clip.end_s is None else float(clip.end_s)
+
+
+def _span(clip: Clip) -> Iterator[Frame]:
+    start_s, end_s = _bounds_s(clip)
+    span = f"the span from {start_s:g} s" + ("" if clip.end_s is None else f" to {end_s:g} s")
+    if not 0 <= start_s < end_s:
+        raise MediaError(f"{clip.path}: {span} must start at 0 s or later, and end after that")
+    first, last_s, step_s = None, math.nan, 0.0
+    for frame in _recording(clip, start_s - _ROUNDING_S):
+        if frame.time_s >= end_s - _ROUNDING_S:
+            break
+        step_s, last_s = max(0, frame.time_s - last_s), frame.time_s
+        if frame.time_s >= start_s - _ROUNDING_S:
+            first = first or frame
+            yield Frame(frame.number - first.number, frame.time_s - first.time_s, frame.rgb)
+    else:
+        if not first or last_s + step_s + _OVERHANG_S < end_s < math.inf:
+            raise MediaError(f"{clip.path}: {span} goes past the last frame, at {last_s:.2f} s")
+    if not first:
+        raise MediaError(f"{clip.path}: {span} lies between two frames")
+
+
+def _recording(clip: Clip, from_s: float) -> Iterator[Frame]:
+    """Starts with a frame no later than `from_s`. Times count from the recording's start."""
+    if clip.data is not None:
+        yield Frame(0, 0.0, read_picture(clip.path, clip.data))
+    elif clip.path.is_dir():
+        yield from _read_folder(clip.path, from_s)
+    elif clip.path.suffix.lower() in IMAGE_SUFFIXES:
+        yield Frame(0, 0.0, read_picture(_with_content(clip.path)))
+    else:
+        yield from read_video(_with_content(clip.path), from_s)
+
+
+def _read_folder(folder: Path, from_s: float) -> Iterator[Frame]:
     with _reaching(folder):
         files = frame_files(folder)
     if not files:
         raise MediaError(f"{folder}: empty, a folder without pictures")
     check_length(folder, len(files))
-    for number, file in enumerate(files):
+    first = min(int(from_s * ASSUMED_FRAMES_PER_S), len(files) - 1)
+    for number, file in enumerate(files[first:], first):
         yield Frame(number, number / ASSUMED_FRAMES_PER_S, read_picture(_with_content(file)))
 
 

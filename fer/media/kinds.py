@@ -4,12 +4,21 @@ import os
 import re
 from pathlib import Path, PurePath
 
+from fer.media.pictures import has_frames
+
 VIDEO_SUFFIXES = frozenset(
     {".3gp", ".asf", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4"}
     | {".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".vob", ".webm", ".wmv"}
 )
 IMAGE_SUFFIXES = frozenset(
     {".avif", ".bmp", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+)
+_ANIMATED_SUFFIXES = frozenset({".apng", ".avif", ".png", ".tif", ".tiff", ".webp"})
+_UNSUPPORTED_SUFFIXES = frozenset(
+    {".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".pef", ".raf", ".rw2", ".srw"}  # camera raw
+    | {".dcm", ".exr", ".hdr", ".jxl", ".jxr", ".psd", ".tga", ".xcf"}
+    | {".braw", ".cine", ".m3u8", ".r3d", ".rm", ".rmvb", ".swf", ".yuv"}
+    | {".heic", ".heif"}
 )
 _JUNK_NAMES = frozenset({"__macosx", "@eadir", "desktop.ini", "thumbs.db"})
 _LFS_STUB = b"version https://git-lfs.github.com/spec/"
@@ -26,6 +35,16 @@ def is_video(path: PurePath) -> bool:
 
 def is_image(path: PurePath) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES and not is_junk(path)
+
+
+def is_unsupported_media(path: PurePath) -> bool:
+    """Plainly a picture or a video, but of a kind that cannot be read."""
+    return path.suffix.lower() in _UNSUPPORTED_SUFFIXES and not is_junk(path)
+
+
+def is_animated(path: Path) -> bool:
+    """A picture file that holds a clip. False where it is unreadable: reading it says why."""
+    return path.suffix.lower() in _ANIMATED_SUFFIXES and has_frames(path)
 
 
 def is_lfs_stub(path: Path) -> bool:

@@ -43,6 +43,14 @@ def read_picture(path: Path, data: bytes | None = None) -> np.ndarray:
     return np.array(_as_rgb(image if turn is None else image.transpose(turn)))
 
 
+def has_frames(path: Path) -> bool:
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as image:
+            return image.format != "MPO" and getattr(image, "is_animated", False)
+    except OSError, RuntimeError, SyntaxError, ValueError, Image.DecompressionBombError:
+        return False
+
+
 def _decode(path: Path, file: Path | io.BytesIO) -> tuple[Image.Image, Transpose | None]:
     with (
         warnings.catch_warnings(action="ignore"),  # of odd EXIF data, and sizes refused below

@@ -3,6 +3,7 @@
 import errno
 from collections.abc import Iterator
 from io import BytesIO
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -39,9 +40,9 @@ _CAUSES = {
 _LARGEST_ALLOCATION = 2**31  # FFmpeg's: asked for more, it says that memory has run out
 
 
-def read_video(path: Path) -> Iterator[Frame]:
+def read_video(path: Path, from_s: float = 0) -> Iterator[Frame]:
     try:
-        yield from _read(path, path)
+        yield from _read(path, path, from_s)
     except av.FFmpegError as error:
         if error.errno not in _CAUSES:
             raise
@@ -51,9 +52,9 @@ def read_video(path: Path) -> Iterator[Frame]:
         raise MediaError(f"{path}: {_CAUSES[error.errno]} ({error.strerror})") from error
 
 
-def _read(path: Path, file: Path | BytesIO) -> Iterator[Frame]:
+def _read(path: Path, file: Path | BytesIO, from_s: float = 0) -> Iterator[Frame]:
     with _open(file) as container:
-        yield from _frames(path, container, _video_stream(path, container))
+        yield from _frames(path, container, _video_stream(path, container), from_s)
 
 
 def _open(file: Path | BytesIO) -> InputContainer:
@@ -81,18 +82,30 @@ def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
     return stream
 
 
-def _frames(path: Path, container: InputContainer, stream: av.VideoStream) -> Iterator[Frame]:
+def _frames(
+    path: Path, container: InputContainer, stream: av.VideoStream, from_s: float
+) -> Iterator[Frame]:
     reformatter = VideoReformatter()
     pixel_aspect = float(stream.sample_aspect_ratio or 1)
     tick_s = float(stream.time_base or 0)
     step_s = 1 / float(stream.guessed_rate or ASSUMED_FRAMES_PER_S)
     is_avi = container.format.name == "avi"  # stores no presentation times; FFmpeg guesses badly
     number = -1
-    for number, frame in enumerate(_decoded(path, container, stream)):
+
+    def decoded() -> Iterator[av.VideoFrame]:
+        if from_s > 1 and container.format.name.startswith(("mov", "matroska", "avi")):
+            yield from islice(_decoded(path, container, stream), 1)
+            container.seek(int(max(0, start_s + from_s - 1) / tick_s), stream=stream)
+        yield from _decoded(path, container, stream)
+
+    start_s = 0.0
+    for number, frame in enumerate(decoded()):
         check_length(path, number + 1)
         stamp_s = ((frame.dts if is_avi else frame.best_effort_timestamp) or 0) * tick_s
         if number == 0:
             start_s, time_s, matrix = stamp_s, 0.0, _display_matrix(frame)
+        elif number == 1 and from_s > 1 and stamp_s == start_s:
+            continue
         else:  # stamps can be missing or repeated; time must still advance
             time_s = stamp_s - start_s if stamp_s - start_s > time_s else time_s + step_s
         width = max(1, round(frame.width * pixel_aspect))
