@@ -12,6 +12,7 @@ from fer.faces.track import CROP_PX, FACE_PX
 
 _BROWS_TO_CHIN = 1.7  # outer-eye distances, with room for raised brows and a dropped jaw
 _JPEG_QUALITY = 95
+_REDUCIBLE_FROM_PX = 100  # such crops get a side that JPEG can decode to a half or a quarter
 
 
 def crop_roi(points: np.ndarray, method: Method) -> Roi:
@@ -21,9 +22,17 @@ def crop_roi(points: np.ndarray, method: Method) -> Roi:
 
 
 def crop_face(rgb: np.ndarray, points: np.ndarray, method: Method) -> bytes:
-    """A colour JPEG, CROP_PX square, whose central FACE_PX are the face."""
-    bgr = cv2.cvtColor(crop_roi(points, method).cut(rgb, CROP_PX), cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
+    """A square JPEG of up to CROP_PX, never larger than its source, and gray if that is."""
+    roi = crop_roi(points, method)
+    side = max(int(min(CROP_PX, roi.side, max(rgb.shape[:2]))), 1)
+    if side > _REDUCIBLE_FROM_PX:
+        side -= side % 4
+    # At the source's own scale, bilinear sampling would blur away its finest detail.
+    pixels = roi.cut(rgb, side, cv2.INTER_LINEAR if side == CROP_PX else cv2.INTER_CUBIC)
+    red, green, blue = cv2.split(pixels)
+    gray = np.array_equal(red, green) and np.array_equal(green, blue)
+    pixels = green if gray else cv2.merge([blue, green, red])
+    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, _JPEG_QUALITY])[1].tobytes()
 
 
 class LazyCrop:

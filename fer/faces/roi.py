@@ -61,7 +61,9 @@ class Roi:
         step = self.edge / size_px
         return places * step + (self.centre - (1 + 1j) * (size_px - 1) / 2 * step)
 
-    def cut(self, rgb: np.ndarray, size_px: int) -> np.ndarray:
+    def cut(
+        self, rgb: np.ndarray, size_px: int, interpolation: int = cv2.INTER_LINEAR
+    ) -> np.ndarray:
         """The square's pixels, upright. Beyond the picture, its outermost pixels go on."""
         origin, step = self.to_picture(0j, size_px), self.edge / size_px
         if abs(step) > _SAFE_SHRINK:
@@ -73,11 +75,13 @@ class Roi:
                 rgb, origin, step = cv2.pyrDown(rgb), origin / 2, step / 2
             if abs(step) > _SAFE_SHRINK:
                 rgb = cv2.GaussianBlur(rgb, (3, 3), math.sqrt(abs(step) ** 2 - 1) / 2)
-        return _warp(rgb, origin, step, size_px)
+        return _warp(rgb, origin, step, size_px, interpolation)
 
     def sample(self, rgb: np.ndarray, size_px: int) -> np.ndarray:
         """Like `cut` but unfiltered, which is far quicker and enough for statistics."""
-        return _warp(rgb, self.to_picture(0j, size_px), self.edge / size_px, size_px)
+        return _warp(
+            rgb, self.to_picture(0j, size_px), self.edge / size_px, size_px, cv2.INTER_LINEAR
+        )
 
 
 @dataclass(frozen=True)
@@ -87,9 +91,11 @@ class Landmarks:
     confidence: float  # on the backend's own scale; at 0 or below, the points are only a guess
 
 
-def _warp(rgb: np.ndarray, origin: complex, step: complex, size_px: int) -> np.ndarray:
+def _warp(
+    rgb: np.ndarray, origin: complex, step: complex, size_px: int, interpolation: int
+) -> np.ndarray:
     matrix = np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    flags = interpolation | cv2.WARP_INVERSE_MAP
     return cv2.warpAffine(
         rgb, matrix, (size_px, size_px), flags=flags, borderMode=cv2.BORDER_REPLICATE
     )

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-# A crop is FACE_PX of face and a margin that fills the corners of turns up to 17 degrees.
+# The largest crop: FACE_PX of face, and a margin that fills the corners of turns up to 17 degrees.
+# The crop of a smaller face has the same proportions.
 FACE_PX = 224
 CROP_PX = 280
 
@@ -33,7 +34,7 @@ class Track:
     times_s: np.ndarray  # (n,) float64
     boxes: np.ndarray  # (n, 4) float32: left, top, right, bottom
     points: np.ndarray  # (n, 68, 2) float32, in iBUG order
-    crops: Sequence[bytes]  # n aligned colour JPEGs, CROP_PX square
+    crops: Sequence[bytes]  # n aligned square JPEGs, colour or gray, of up to CROP_PX
 
     def __len__(self) -> int:
         return len(self.frames)

@@ -1,5 +1,6 @@
 """Stored crops as pictures of the size that a network takes."""
 
+import struct
 from collections.abc import Iterable
 from typing import Any
 
@@ -14,19 +15,28 @@ _REDUCTIONS = {
     2: cv2.IMREAD_REDUCED_GRAYSCALE_2,
     1: cv2.IMREAD_GRAYSCALE,
 }
+_FRAME_HEADER = b"\xff\xc0"  # its height follows five bytes on
 
 
 def decode(crops: Iterable[bytes], size_px: int, colour: bool = False) -> np.ndarray:
     """(frames, channels, side, side) uint8, RGB or gray: `size_px` of face inside its margin."""
     side = size_px * CROP_PX // FACE_PX
-    flags = next(flag for by, flag in _REDUCTIONS.items() if CROP_PX // by >= side or by == 1)
-    flags |= cv2.IMREAD_COLOR_RGB if colour else 0
-    pictures = []
-    for crop in crops:
-        picture = cv2.imdecode(np.frombuffer(crop, np.uint8), flags)
-        assert picture is not None
-        pictures.append(cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA))
+    pictures = [_resized(_decoded(crop, side, colour), side) for crop in crops]
     return np.stack(pictures).reshape(len(pictures), side, side, -1).transpose(0, 3, 1, 2)
+
+
+def _decoded(crop: bytes, least_px: int, colour: bool) -> np.ndarray:
+    (stored_px,) = struct.unpack_from(">H", crop, crop.index(_FRAME_HEADER) + 5)
+    by = next((by for by in (4, 2) if stored_px % by == 0 and stored_px // by >= least_px), 1)
+    flags = _REDUCTIONS[by] | (cv2.IMREAD_COLOR_RGB if colour else 0)
+    picture = cv2.imdecode(np.frombuffer(crop, np.uint8), flags)
+    assert picture is not None
+    return picture
+
+
+def _resized(picture: np.ndarray, side: int) -> np.ndarray:
+    interpolation = cv2.INTER_AREA if len(picture) >= side else cv2.INTER_LINEAR
+    return cv2.resize(picture, (side, side), interpolation=interpolation)
 
 
 def centre[Array: Any](pictures: Array, size_px: int) -> Array:

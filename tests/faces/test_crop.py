@@ -2,16 +2,21 @@ import cv2
 import numpy as np
 import pytest
 
-from fer.demo.draw import draw_face
+from fer.demo.draw import Pose, draw_face
 from fer.faces.crop import crop_face, crop_roi
-from fer.faces.roi import as_complex
+from fer.faces.roi import as_complex, as_xy
 from fer.faces.track import CROP_PX, FACE_PX
-from tests.faces.scenes import only_face, person, portrait
+from fer.features.pictures import decode
+from tests.faces.scenes import only_face, person, portrait, scene
 
 
 def decoded_crop(rgb, method="eyes"):
     jpeg = crop_face(rgb, only_face(rgb).points, method)
-    return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR_RGB)
+    return decode([jpeg], FACE_PX, colour=True)[0].transpose(1, 2, 0).copy()
+
+
+def stored(jpeg):
+    return cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_UNCHANGED)
 
 
 @pytest.mark.parametrize("method", ["eyes", "nose"])
@@ -50,3 +55,24 @@ def test_an_expression_barely_moves_the_crop(expression):
 def test_a_face_at_the_edge_has_no_empty_corners():
     crop = decoded_crop(portrait(x=0.12, y=0.2, roll_deg=15))
     assert crop[[0, 0, -1, -1], [0, -1, 0, -1]].min() > 20
+
+
+def test_a_small_gray_picture_gets_a_small_gray_crop():
+    points = only_face(portrait()).points
+    roi = crop_roi(points, "eyes").scaled(0.85)
+    small = roi.cut(portrait(), 48)[..., [1, 1, 1]].copy()
+    jpeg = crop_face(small, as_xy((as_complex(points) - roi.centre) / roi.edge * 48) + 23.5, "eyes")
+    assert stored(jpeg).shape == (48, 48)
+    assert len(jpeg) < 2000
+
+
+@pytest.mark.parametrize("shrink", [1, 2.5, 3, 4.3])
+@pytest.mark.parametrize("size_px", [32, 48, 224])
+def test_crops_of_any_side_decode_to_the_same_picture(shrink, size_px):
+    large = scene((0, Pose()), size_px=(1280, 720))
+    points = only_face(large).points
+    small = cv2.resize(large, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
+    jpeg = crop_face(small, (points + 0.5) / shrink - 0.5, "eyes")
+    assert len(stored(jpeg)) <= min(CROP_PX, crop_roi(points, "eyes").side / shrink)
+    first, second = decode([jpeg, crop_face(large, points, "eyes")], size_px, colour=True)
+    assert abs(first.astype(int) - second).mean() < 5
