@@ -1,13 +1,14 @@
 """One shard: an NPZ file whose members are called `<key>/<array>`, and whose name is its hash."""
 
+import os
+import struct
 import zipfile
 import zlib
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from threading import Lock
 from typing import Protocol
 
 import numpy as np
@@ -16,6 +17,8 @@ from fer.runtime.errors import FerError
 from fer.runtime.files import atomic, file_sha256
 
 type Arrays = Mapping[str, np.ndarray]
+
+_MEMBER_HEADER = struct.Struct("<26xHH")  # ends with the lengths of the name and the extra field
 
 
 class Entry(Protocol):
@@ -34,19 +37,17 @@ class Stored:
     key: str
 
     def read(self, name: str) -> np.ndarray:
-        try:
-            archive, lock = _open(self.shard)
-            with lock, archive.open(f"{self.key}/{name}.npy") as member:
-                array: np.ndarray = np.lib.format.read_array(member)
-        except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
-            _open.cache_clear()
-            if self.shard.name == _rightful_name(self.shard):
-                raise  # every byte is as it was written
-            raise FerError(f"{self.shard} is damaged ({error}); `dvc repro` mends it") from error
+        """Keeps no file open: forks and threads would share its position, and Windows locks it."""
+        with _blaming(self.shard), self.shard.open("rb") as file:
+            member = _members(self.shard)[self.key][name]
+            file.seek(member.header_offset)
+            file.seek(sum(_MEMBER_HEADER.unpack(file.read(_MEMBER_HEADER.size))), os.SEEK_CUR)
+            array: np.ndarray = np.lib.format.read_array(zipfile.ZipExtFile(file, "r", member))
         return array
 
     def arrays(self) -> Arrays:
-        return {name: self.read(name) for name in _contents(self.shard)[self.key]}
+        with _blaming(self.shard):
+            return {name: self.read(name) for name in _members(self.shard)[self.key]}
 
 
 def write_shard(folder: Path, compress: bool, entries: Sequence[Entry]) -> Path:
@@ -65,22 +66,29 @@ def intact_entries(shard: Path) -> list[Stored]:
     """None, if a byte has changed since the shard was written."""
     if shard.name != _rightful_name(shard):
         return []
-    return [Stored(shard, key) for key in _contents(shard)]
+    return [Stored(shard, key) for key in _members(shard)]
 
 
-@lru_cache(maxsize=200)  # under macOS's 256 open files
-def _open(shard: Path) -> tuple[zipfile.ZipFile, Lock]:
-    return zipfile.ZipFile(shard), Lock()
+@lru_cache(maxsize=1024)  # listing a shard takes far longer than reading one array
+def _members(shard: Path) -> dict[str, dict[str, zipfile.ZipInfo]]:
+    """By key, then by the array's name."""
+    members: dict[str, dict[str, zipfile.ZipInfo]] = {}
+    with zipfile.ZipFile(shard) as archive:
+        for member in archive.infolist():
+            key, name = member.filename.removesuffix(".npy").split("/")
+            members.setdefault(key, {})[name] = member
+    return members
 
 
-@lru_cache(maxsize=1)
-def _contents(shard: Path) -> dict[str, list[str]]:
-    """The names of each key's arrays."""
-    names = defaultdict(list)
-    for member in _open(shard)[0].namelist():
-        key, name = member.removesuffix(".npy").split("/")
-        names[key].append(name)
-    return names
+@contextmanager
+def _blaming(shard: Path) -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, struct.error, EOFError, KeyError, ValueError) as error:
+        _members.cache_clear()
+        if shard.name == _rightful_name(shard):
+            raise  # every byte is as it was written
+        raise FerError(f"{shard} is damaged ({error}); `dvc repro` mends it") from error
 
 
 def _rightful_name(shard: Path) -> str:

@@ -3,10 +3,11 @@ import pytest
 
 from fer.media.clips import Clip, read_frames
 from fer.media.writer import VideoWriter
+from tests.open_files import as_on_windows
 
 
 def write(path, pictures, **options):
-    with VideoWriter(path, **options) as video:
+    with as_on_windows(path.parent), VideoWriter(path, **options) as video:
         for picture in pictures:
             video.write(picture)
     return path
@@ -32,8 +33,8 @@ def test_a_failure_leaves_the_old_file_and_no_other(tmp_path):
         raise KeyError
 
     (path := tmp_path / "a.mp4").write_bytes(b"old")
-    with pytest.raises(KeyError):
+    with as_on_windows(tmp_path), pytest.raises(KeyError):
         write(path, failing())
-    with pytest.raises(ValueError, match="at least one frame"):
+    with as_on_windows(tmp_path), pytest.raises(ValueError, match="at least one frame"):
         write(path, [])
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]

@@ -1,4 +1,7 @@
+import multiprocessing
 import pickle
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from operator import methodcaller
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +9,7 @@ import pytest
 
 from fer.runtime.errors import FerError
 from fer.runtime.shards import Shards
+from tests.open_files import as_on_windows
 from tests.runtime.entries import write_shards
 
 
@@ -68,3 +72,35 @@ def test_a_shard_is_called_damaged_only_if_its_bytes_changed(tmp_path, monkeypat
     stored.shard.write_bytes(stored.shard.read_bytes()[:100])
     with pytest.raises(FerError, match=r"shard-\w+\.npz is damaged"):
         stored.read("values")
+
+
+def test_a_flipped_bit_in_an_array_is_noticed(tmp_path):
+    write_shards(tmp_path, {"a": {"values": np.full(9000, 7, np.uint8)}})
+    stored = Shards(tmp_path)["a"]
+    stored.shard.write_bytes(stored.shard.read_bytes().replace(b"\7\7\7", b"\7\6\7", 1))
+    with pytest.raises(FerError, match="is damaged"):
+        stored.read("values")
+
+
+def test_shards_that_were_read_are_not_open_when_they_are_rewritten(tmp_path):
+    with as_on_windows(tmp_path):
+        for count in (20, 40, 10):
+            write_shards(tmp_path, clips(range(count)))
+            twice = [stored.read("twice") for stored in Shards(tmp_path).values()]
+            assert twice == list(range(0, 2 * count, 2))
+
+
+@pytest.mark.parametrize("start", ["thread", *multiprocessing.get_all_start_methods()])
+@pytest.mark.filterwarnings("ignore:.*use of fork")
+def test_workers_read_one_shard_at_once(tmp_path, start):
+    write_shards(tmp_path, {f"clip{n}": {"values": np.arange(9000) + n} for n in range(200)})
+    stored = list(Shards(tmp_path).values())
+    shared = [clip for clip in stored if clip.shard == stored[0].shard] * 300
+    read = methodcaller("read", "values")
+    expected = [read(clip)[-1] for clip in shared]  # before the fork, as a trainer does
+    if start == "thread":
+        workers = ThreadPoolExecutor(3)
+    else:
+        workers = ProcessPoolExecutor(3, multiprocessing.get_context(start))
+    with workers:
+        assert [values[-1] for values in workers.map(read, shared, chunksize=50)] == expected
