@@ -10,8 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fer.inference.columns import BOX, Row, Status, caveats
-from fer.media.frame import Frame, MediaError
-from fer.media.video import ASSUMED_FRAMES_PER_S
+from fer.media.frame import ASSUMED_FRAMES_PER_S, Frame, MediaError
 from fer.media.writer import VideoWriter
 
 _COLOURS = ((255, 214, 10), (86, 200, 255), (255, 140, 200), (120, 230, 130), (255, 150, 60))

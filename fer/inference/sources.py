@@ -13,8 +13,7 @@ import numpy as np
 from fer.datasets.tree import Tree
 from fer.faces.clip import clip_frames
 from fer.faces.settings import AlignSettings
-from fer.media.ahead import read_ahead
-from fer.media.clips import Clip
+from fer.media.clips import Clip, read_ahead
 from fer.media.frame import Frame, MediaError
 from fer.media.kinds import is_image, is_video
 from fer.runtime.errors import FerError

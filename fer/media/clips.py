@@ -3,7 +3,9 @@
 import errno
 import hashlib
 import math
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,15 +13,21 @@ from threading import Lock
 
 from cachetools import LRUCache, cached
 
-from fer.media.frame import Frame, MediaError
-from fer.media.kinds import IMAGE_SUFFIXES, frame_files, is_lfs_stub
-from fer.media.limits import check_length
-from fer.media.pictures import read_picture
-from fer.media.video import ASSUMED_FRAMES_PER_S, read_video
+from fer.media.frame import ASSUMED_FRAMES_PER_S, Frame, MediaError, Timed, check_length
+from fer.media.kinds import (
+    ANIMATED_SUFFIXES,
+    IMAGE_SUFFIXES,
+    frame_files,
+    is_lfs_stub,
+    is_unsupported_media,
+)
+from fer.media.pictures import read_picture, read_pictures
+from fer.media.video import read_video
 from fer.runtime.files import file_sha256, is_present
 
 # These are about one path. Others, such as too many open files, are about the machine.
 _OUT_OF_REACH = {errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG, errno.EPERM}
+_FRAMES_AHEAD = 4
 _ROUNDING_S = 0.001  # many containers count in milliseconds
 _OVERHANG_S = 1  # people round a recording's length up to whole seconds
 
@@ -39,12 +47,24 @@ class Clip:
 def read_frames(clip: Clip) -> Iterator[Frame]:
     """Holds one frame at a time. Damage far into a clip raises MediaError only when reached."""
     try:
-        yield from _span(clip) if clip.is_span else _recording(clip, 0)
+        for number, (time_s, rgb) in enumerate(
+            _span(clip) if clip.is_span else _recording(clip, 0)
+        ):
+            yield Frame(number, time_s, rgb)
     except MediaError:
         raise
     except Exception as error:
         error.add_note(f"while reading {clip.path}")
         raise
+
+
+def read_ahead(frames: Iterator[Frame]) -> Iterator[Frame]:
+    """The same frames, decoded on another core, and any error in its place among them."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = deque(thread.submit(next, frames, None) for _ in range(_FRAMES_AHEAD))
+        while frame := coming.popleft().result():
+            coming.append(thread.submit(next, frames, None))
+            yield frame
 
 
 def content_hash(clip: Clip) -> str:
@@ -78,39 +98,44 @@ def _bounds_s(clip: Clip) -> tuple[float, float]:
     return float(clip.start_s or 0), math.inf if clip.end_s is None else float(clip.end_s)
 
 
-def _span(clip: Clip) -> Iterator[Frame]:
+def _span(clip: Clip) -> Iterator[Timed]:
     start_s, end_s = _bounds_s(clip)
     span = f"the span from {start_s:g} s" + ("" if clip.end_s is None else f" to {end_s:g} s")
     if not 0 <= start_s < end_s:
         raise MediaError(f"{clip.path}: {span} must start at 0 s or later, and end after that")
-    first, last_s, step_s = None, math.nan, 0.0
-    for frame in _recording(clip, start_s - _ROUNDING_S):
-        if frame.time_s >= end_s - _ROUNDING_S:
+    first_s, last_s, step_s = None, math.nan, 0.0
+    for time_s, rgb in _recording(clip, max(0, start_s - _ROUNDING_S)):
+        if time_s >= end_s - _ROUNDING_S:
             break
-        step_s, last_s = max(0, frame.time_s - last_s), frame.time_s
-        if frame.time_s >= start_s - _ROUNDING_S:
-            first = first or frame
-            yield Frame(frame.number - first.number, frame.time_s - first.time_s, frame.rgb)
+        step_s, last_s = max(0, time_s - last_s), time_s
+        if time_s >= start_s - _ROUNDING_S:
+            first_s = time_s if first_s is None else first_s
+            yield time_s - first_s, rgb
     else:
-        if not first or last_s + step_s + _OVERHANG_S < end_s < math.inf:
+        if first_s is None or last_s + step_s + _OVERHANG_S < end_s < math.inf:
             raise MediaError(f"{clip.path}: {span} goes past the last frame, at {last_s:.2f} s")
-    if not first:
+    if first_s is None:
         raise MediaError(f"{clip.path}: {span} lies between two frames")
 
 
-def _recording(clip: Clip, from_s: float) -> Iterator[Frame]:
-    """Starts with a frame no later than `from_s`. Times count from the recording's start."""
+def _recording(clip: Clip, from_s: float) -> Iterator[Timed]:
+    """Starts with a frame no later than `from_s`."""
+    path = clip.path
     if clip.data is not None:
-        yield Frame(0, 0.0, read_picture(clip.path, clip.data))
-    elif clip.path.is_dir():
-        yield from _read_folder(clip.path, from_s)
-    elif clip.path.suffix.lower() in IMAGE_SUFFIXES:
-        yield Frame(0, 0.0, read_picture(_with_content(clip.path)))
+        yield 0.0, read_picture(path, clip.data)
+    elif path.is_dir():
+        yield from _read_folder(path, from_s)
+    elif path.suffix.lower() in ANIMATED_SUFFIXES:
+        yield from read_pictures(_with_content(path))
+    elif path.suffix.lower() in IMAGE_SUFFIXES:
+        yield 0.0, read_picture(_with_content(path))
+    elif is_unsupported_media(path):
+        raise MediaError(f"{path}: {path.suffix} files are not read; save it as PNG, JPEG or MP4")
     else:
-        yield from read_video(_with_content(clip.path), from_s)
+        yield from read_video(_with_content(path), from_s)
 
 
-def _read_folder(folder: Path, from_s: float) -> Iterator[Frame]:
+def _read_folder(folder: Path, from_s: float) -> Iterator[Timed]:
     with _reaching(folder):
         files = frame_files(folder)
     if not files:
@@ -118,7 +143,7 @@ def _read_folder(folder: Path, from_s: float) -> Iterator[Frame]:
     check_length(folder, len(files))
     first = min(int(from_s * ASSUMED_FRAMES_PER_S), len(files) - 1)
     for number, file in enumerate(files[first:], first):
-        yield Frame(number, number / ASSUMED_FRAMES_PER_S, read_picture(_with_content(file)))
+        yield number / ASSUMED_FRAMES_PER_S, read_picture(_with_content(file))
 
 
 def _with_content(path: Path) -> Path:

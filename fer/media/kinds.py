@@ -1,24 +1,24 @@
-"""What a file is, going by its name."""
+"""What a file is, going by its name where that is enough."""
 
 import os
 import re
 from pathlib import Path, PurePath
 
-from fer.media.pictures import has_frames
-
 VIDEO_SUFFIXES = frozenset(
-    {".3gp", ".asf", ".avi", ".flv", ".gif", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4"}
-    | {".mpeg", ".mpg", ".mts", ".ogv", ".ts", ".vob", ".webm", ".wmv"}
+    {".3g2", ".3gp", ".f4v", ".m4v", ".mov", ".mp4", ".qt"}
+    | {".m2t", ".m2ts", ".mpeg", ".mpg", ".mts", ".ts", ".vob"}
+    | {".asf", ".avi", ".divx", ".flv", ".gif", ".mkv", ".mxf", ".ogv", ".webm", ".wmv"}
+    | {".264", ".265", ".dv", ".h264", ".h265", ".hevc", ".ivf", ".m2v", ".mjpeg", ".mjpg", ".y4m"}
 )
-IMAGE_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".jfif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+ANIMATED_SUFFIXES = frozenset({".apng", ".avif", ".png", ".tif", ".tiff", ".webp"})  # or still
+IMAGE_SUFFIXES = ANIMATED_SUFFIXES.union(
+    {".jfif", ".jpe", ".jpeg", ".jpg", ".mpo", ".heic", ".heif", ".hif"},
+    {".bmp", ".pbm", ".pgm", ".pnm", ".ppm"},
 )
-_ANIMATED_SUFFIXES = frozenset({".apng", ".avif", ".png", ".tif", ".tiff", ".webp"})
 _UNSUPPORTED_SUFFIXES = frozenset(
     {".arw", ".cr2", ".cr3", ".dng", ".nef", ".orf", ".pef", ".raf", ".rw2", ".srw"}  # camera raw
-    | {".dcm", ".exr", ".hdr", ".jxl", ".jxr", ".psd", ".tga", ".xcf"}
-    | {".braw", ".cine", ".m3u8", ".r3d", ".rm", ".rmvb", ".swf", ".yuv"}
-    | {".heic", ".heif"}
+    | {".dcm", ".exr", ".heics", ".j2k", ".jp2", ".jxl", ".jxr", ".pcx", ".psd", ".tga", ".xcf"}
+    | {".braw", ".cine", ".dav", ".m3u8", ".r3d", ".rm", ".rmvb", ".swf", ".wtv", ".yuv"}
 )
 _JUNK_NAMES = frozenset({"__macosx", "@eadir", "desktop.ini", "thumbs.db"})
 _LFS_STUB = b"version https://git-lfs.github.com/spec/"
@@ -44,7 +44,9 @@ def is_unsupported_media(path: PurePath) -> bool:
 
 def is_animated(path: Path) -> bool:
     """A picture file that holds a clip. False where it is unreadable: reading it says why."""
-    return path.suffix.lower() in _ANIMATED_SUFFIXES and has_frames(path)
+    from fer.media.pictures import has_frames  # spares commands that only go by names the decoders
+
+    return path.suffix.lower() in ANIMATED_SUFFIXES and has_frames(path)
 
 
 def is_lfs_stub(path: Path) -> bool:

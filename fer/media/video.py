@@ -1,9 +1,10 @@
 """Decoding a video file, one frame at a time."""
 
 import errno
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator
 from io import BytesIO
-from itertools import islice
+from itertools import chain, groupby
 from pathlib import Path
 
 import av
@@ -11,23 +12,32 @@ import cv2
 import numpy as np
 from av.container import InputContainer
 from av.error import ErrorType
+from av.filter import Graph
+from av.format import Flags
 from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
 
-from fer.media import limits
-from fer.media.control import intact_file
-from fer.media.frame import Frame, MediaError
-from fer.media.limits import MAX_PIXELS, check_length, check_size
-
-ASSUMED_FRAMES_PER_S = 25
+from fer.media.frame import (
+    MAX_FRAMES,
+    MAX_PIXELS,
+    MediaError,
+    Timed,
+    check_length,
+    check_size,
+    intact_file,
+)
+from fer.media.packets import period_s, read_packets, tick_s
+from fer.media.tones import HLG, PQ, hdr_as_sdr
 
 # FFmpeg picks a format by content, and playlists open whatever they name. These open nothing.
 _CONTAINER_OPTIONS = {
-    "format_whitelist": "asf,avi,flv,gif,matroska,mov,mpeg,mpegts,ogg",
+    "format_whitelist": "asf,avi,dv,flv,gif,ivf,matroska,mov,mpeg,mpegts,mxf,ogg,yuv4mpegpipe,"
+    "h264,hevc,jpeg_pipe,m4v,mjpeg,mpegvideo,mpjpeg",
     "protocol_whitelist": "file",
 }
 _DECODER_OPTIONS = {"max_pixels": str(MAX_PIXELS), "threads": "1"}
-_DURATION_SLACK_S = 0.5  # headers of whole files are often off by a few frames
+_MOST_DAMAGED = 0.1  # the share of frames past which a video is refused
+_LEAD_FRAMES = 16  # before a span: the most that decoders reorder, and context for deinterlacing
 
 # The codes with which FFmpeg refuses a file's content. The general ones can also mean a wrong call.
 _DAMAGED = {ErrorType.INVALIDDATA, ErrorType.EOF, errno.EINVAL, errno.EIO, errno.EPERM}
@@ -39,8 +49,11 @@ _CAUSES = {
 }
 _LARGEST_ALLOCATION = 2**31  # FFmpeg's: asked for more, it says that memory has run out
 
+type _Stamped = tuple[float, av.VideoFrame]
 
-def read_video(path: Path, from_s: float = 0) -> Iterator[Frame]:
+
+def read_video(path: Path, from_s: float = 0) -> Generator[Timed]:
+    """Starts with the last frame that is no later than `from_s`."""
     try:
         yield from _read(path, path, from_s)
     except av.FFmpegError as error:
@@ -52,9 +65,21 @@ def read_video(path: Path, from_s: float = 0) -> Iterator[Frame]:
         raise MediaError(f"{path}: {_CAUSES[error.errno]} ({error.strerror})") from error
 
 
-def _read(path: Path, file: Path | BytesIO, from_s: float = 0) -> Iterator[Frame]:
+def _read(path: Path, file: Path | BytesIO, from_s: float = 0) -> Iterator[Timed]:
+    reformatter = VideoReformatter()
     with _open(file) as container:
-        yield from _frames(path, container, _video_stream(path, container), from_s)
+        stream = _video_stream(path, container)
+        stamped = _decoded(path, container, stream)
+        start_s, first = next(stamped)
+        matrix, aspect = _display_matrix(first), float(stream.sample_aspect_ratio or 1)
+        step_s = period_s(stream)
+        frames: Iterable[_Stamped] = chain([(start_s, first)], stamped)
+        if (skip_s := from_s - _LEAD_FRAMES * step_s) > 0:
+            frames = _decoded_from(path, start_s + skip_s)
+        for time_s, frame in _since(_deinterlaced(_timed(frames, start_s, step_s)), from_s):
+            width = max(1, round(frame.width * aspect))
+            check_size(path, width, frame.height)
+            yield time_s, _upright(_as_rgb(reformatter, frame, width), matrix)
 
 
 def _open(file: Path | BytesIO) -> InputContainer:
@@ -73,7 +98,7 @@ def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
         raise MediaError(f"{path}: damaged, truncated or past the limit of {MAX_PIXELS:,} pixels")
     check_size(path, decoder.width, decoder.height)
     check_length(path, stream.frames)
-    if (container.duration or 0) / av.time_base * (stream.guessed_rate or 0) > limits.MAX_FRAMES:
+    if (container.duration or 0) / av.time_base * (stream.guessed_rate or 0) > MAX_FRAMES:
         with _open(path) as again:  # the rate is a guess, and counting packets is quick
             for count, _ in enumerate(again.demux(again.streams[stream.index])):
                 check_length(path, count)  # the last packet is empty
@@ -82,59 +107,97 @@ def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
     return stream
 
 
-def _frames(
-    path: Path, container: InputContainer, stream: av.VideoStream, from_s: float
-) -> Iterator[Frame]:
-    reformatter = VideoReformatter()
-    pixel_aspect = float(stream.sample_aspect_ratio or 1)
-    tick_s = float(stream.time_base or 0)
-    step_s = 1 / float(stream.guessed_rate or ASSUMED_FRAMES_PER_S)
-    is_avi = container.format.name == "avi"  # stores no presentation times; FFmpeg guesses badly
-    number = -1
-
-    def decoded() -> Iterator[av.VideoFrame]:
-        if from_s > 1 and container.format.name.startswith(("mov", "matroska", "avi")):
-            yield from islice(_decoded(path, container, stream), 1)
-            container.seek(int(max(0, start_s + from_s - 1) / tick_s), stream=stream)
-        yield from _decoded(path, container, stream)
-
-    start_s = 0.0
-    for number, frame in enumerate(decoded()):
-        check_length(path, number + 1)
-        stamp_s = ((frame.dts if is_avi else frame.best_effort_timestamp) or 0) * tick_s
-        if number == 0:
-            start_s, time_s, matrix = stamp_s, 0.0, _display_matrix(frame)
-        elif number == 1 and from_s > 1 and stamp_s == start_s:
-            continue
-        else:  # stamps can be missing or repeated; time must still advance
-            time_s = stamp_s - start_s if stamp_s - start_s > time_s else time_s + step_s
-        width = max(1, round(frame.width * pixel_aspect))
-        check_size(path, width, frame.height)
-        # Copied: FFmpeg's aligned buffers, held for long, leave holes that the heap never reuses.
-        rgb = reformatter.reformat(frame, width, format="rgb24", threads=1).to_ndarray().copy()
-        yield Frame(number, time_s, _upright(rgb, matrix))
-    if number < 0:
-        raise MediaError(f"{path}: damaged or empty, no frame can be decoded")
+def _decoded_from(path: Path, from_s: float) -> Iterator[_Stamped]:
+    with _open(path) as container:
+        yield from _decoded(path, container, _video_stream(path, container), from_s)
 
 
 def _decoded(
-    path: Path, container: InputContainer, stream: av.VideoStream
-) -> Iterator[av.VideoFrame]:
-    """FFmpeg ends quietly where a file is cut short, so compare with what its header promises."""
-    reached_s = 0.0
-    for packet in container.demux():  # sound included: it may outlast the picture
-        stamp = packet.dts if packet.pts is None else packet.pts
-        if stamp is not None:
-            reached_s = max(reached_s, (stamp + (packet.duration or 0)) * float(packet.time_base))
-        if packet.stream is stream:
-            if packet.is_corrupt:
-                raise MediaError(f"{path}: truncated or damaged at {reached_s:.1f} s")
-            yield from stream.decode(packet)
-    promised_s = (container.duration or 0) / av.time_base
-    if container.format.name == "avi":  # its duration is an estimate from the bytes that are left
-        promised_s = float(stream.frames * (stream.time_base or 0))
-    if reached_s < promised_s - _DURATION_SLACK_S:
-        raise MediaError(f"{path}: truncated at {reached_s:.1f} s of {promised_s:.1f} s")
+    path: Path, container: InputContainer, stream: av.VideoStream, from_s: float | None = None
+) -> Iterator[_Stamped]:
+    """Plays past a lost packet as players do, but not past much damage or a torn last frame."""
+    # These store no presentation times, and FFmpeg guesses them badly.
+    by_dts = container.format.name == "avi" or container.format.flags & Flags.no_timestamps.value
+    tick = tick_s(stream)
+    count, damaged, is_torn, refusal = 0, 0, False, None
+    for packet in read_packets(path, container, stream, from_s):
+        frames, is_bad = [], packet.is_corrupt
+        try:
+            frames = stream.decode(packet)
+        except av.FFmpegError as error:
+            if error.errno not in _DAMAGED:
+                raise
+            is_bad, refusal = True, error
+        if packet.size:
+            is_torn = is_bad
+            damaged += is_bad and count > 0  # a capture may start between two key frames
+        for frame in frames:
+            count += 1
+            check_length(path, count)
+            yield ((frame.dts if by_dts else frame.best_effort_timestamp) or 0) * tick, frame
+    if not count:
+        raise refusal or MediaError(f"{path}: damaged, truncated or empty: it holds no frame")
+    if is_torn:
+        raise MediaError(f"{path}: truncated, or damaged in its last frame")
+    if damaged > max(1, _MOST_DAMAGED * count):
+        raise MediaError(f"{path}: damaged in {damaged} frames")
+
+
+def _timed(frames: Iterable[_Stamped], start_s: float, step_s: float) -> Iterator[_Stamped]:
+    """Stamps can be missing or repeated; time must still advance."""
+    time_s = -step_s
+    for stamp_s, frame in frames:
+        time_s = stamp_s - start_s if stamp_s - start_s > time_s else time_s + step_s
+        yield time_s, frame
+
+
+def _since(frames: Iterator[_Stamped], from_s: float) -> Iterator[_Stamped]:
+    held: list[_Stamped] = []
+    for stamped in frames:
+        held = [stamped] if stamped[0] <= from_s else [*held, stamped]
+        if stamped[0] >= from_s:
+            break
+    return chain(held, frames)
+
+
+def _deinterlaced(frames: Iterable[_Stamped]) -> Iterator[_Stamped]:
+    def interlaced_layout(stamped: _Stamped) -> tuple[int, int, str] | None:
+        _, frame = stamped
+        return (frame.width, frame.height, frame.format.name) if frame.interlaced_frame else None
+
+    for layout, run in groupby(frames, interlaced_layout):
+        if layout:
+            yield from _first_fields(run, *layout)
+        else:
+            yield from run
+
+
+def _first_fields(
+    frames: Iterable[_Stamped], width: int, height: int, pixel_format: str
+) -> Iterator[_Stamped]:
+    """Two moments share an interlaced frame's rows, which combs whatever moves. Keeps the first."""
+    graph = Graph()
+    graph.threads = 1
+    source = graph.add(
+        "buffer", video_size=f"{width}x{height}", pix_fmt=pixel_format, time_base="1"
+    )
+    graph.link_nodes(source, graph.add("bwdif", "send_frame"), graph.add("buffersink")).configure()
+    waiting: deque[float] = deque()
+    for time_s, frame in frames:
+        graph.vpush(frame)
+        waiting.append(time_s)
+        if len(waiting) > 1:  # the filter looks one frame ahead
+            yield waiting.popleft(), graph.vpull()
+    graph.vpush(None)
+    yield waiting.popleft(), graph.vpull()
+
+
+def _as_rgb(reformatter: VideoReformatter, frame: av.VideoFrame, width: int) -> np.ndarray:
+    if frame.color_trc in (PQ, HLG):
+        signal = reformatter.reformat(frame, width, format="rgb48le", threads=1).to_ndarray()
+        return hdr_as_sdr(signal, frame.color_trc)
+    # Copied: FFmpeg's aligned buffers, held for long, leave holes that the heap never reuses.
+    return reformatter.reformat(frame, width, format="rgb24", threads=1).to_ndarray().copy()
 
 
 def _display_matrix(frame: av.VideoFrame) -> np.ndarray:

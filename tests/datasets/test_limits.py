@@ -12,7 +12,7 @@ import pytest
 from PIL import Image
 
 from fer.datasets import limits
-from fer.media.limits import MAX_FRAMES
+from fer.media.frame import MAX_FRAMES
 from tests.conftest import REPOSITORY
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")

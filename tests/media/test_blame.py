@@ -34,7 +34,9 @@ def raising(error):
     return call
 
 
-@pytest.mark.parametrize("suffix", [*CODECS, "jpg", "png", "tif", "webp", "avif", "gif", "bmp"])
+@pytest.mark.parametrize(
+    "suffix", [*CODECS, "jpg", "png", "tif", "webp", "avif", "gif", "bmp", "heic"]
+)
 def test_a_damaged_file_is_read_or_refused_by_name(tmp_path, suffix):
     path = intact(tmp_path, suffix)
     whole, rng, refusals = np.fromfile(path, np.uint8), np.random.default_rng(0), []

@@ -10,7 +10,8 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from fer.media import limits
+from fer.media import frame as limits
+from fer.media import video as videos
 from fer.media.clips import Clip, read_frames
 from fer.media.frame import MediaError
 from fer.media.writer import VideoWriter
@@ -187,6 +188,7 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
 @pytest.mark.parametrize(("limit", "value"), [("MAX_FRAMES", 3), ("MAX_PIXELS", 1000)])
 def test_a_video_past_a_limit_is_refused_at_once(tmp_path, monkeypatch, suffix, limit, value):
     monkeypatch.setattr(limits, limit, value)
+    monkeypatch.setattr(videos, limit, value)
     with pytest.raises(MediaError, match="past the limit"):
         next(read_frames(Clip(encode(tmp_path / f"a.{suffix}", [PICTURE] * 4))))
 
@@ -217,7 +219,7 @@ def test_a_concat_list_cannot_open_another_file(tmp_path):
         read(path)
 
 
-@pytest.mark.parametrize("name", ["list.m3u8", "list.mp4"])
+@pytest.mark.parametrize("name", ["list.m3u", "list.mp4", "list.h264"])
 def test_a_playlist_cannot_open_an_address(tmp_path, name):
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.setblocking(False)

@@ -18,6 +18,8 @@ RECORDINGS = {
     "a.webm": "libvpx",
     "a.mpg": "mpeg2video",
     "a.wmv": "wmv2",
+    "a.h264": "libx264",
+    "a.mxf": "mpeg2video",
     "frames": None,
 }
 

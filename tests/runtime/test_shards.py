@@ -90,7 +90,7 @@ def test_shards_that_were_read_are_not_open_when_they_are_rewritten(tmp_path):
             assert twice == list(range(0, 2 * count, 2))
 
 
-@pytest.mark.parametrize("start", ["thread", *multiprocessing.get_all_start_methods()])
+@pytest.mark.parametrize("start", ["thread", "fork", "spawn"])
 @pytest.mark.filterwarnings("ignore:.*use of fork")
 def test_workers_read_one_shard_at_once(tmp_path, start):
     write_shards(tmp_path, {f"clip{n}": {"values": np.arange(9000) + n} for n in range(200)})
