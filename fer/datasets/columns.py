@@ -1,14 +1,16 @@
 """What the columns of a user's table, or the fields of a name pattern, mean."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
+from fer.datasets import people
 from fer.datasets.labels import plain
 from fer.datasets.listing import Entry, Listing
-from fer.datasets.sheets import Row
+from fer.datasets.sheets import NOT_GIVEN, Row, column_name
 from fer.datasets.source import Shape
+from fer.datasets.spans import SPAN_MEANINGS, WHOLE, read_spans, span_columns
 from fer.runtime.errors import FerError
 
 SPLITS = {
@@ -21,46 +23,102 @@ _LEVEL_WORDS = (
     *("none", "very low", "lo", "low", "weak", "mild", "normal", "md", "mid", "medium"),
     *("moderate", "hi", "high", "strong", "very high", "very strong", "extreme"),
 )
-_NOT_GIVEN = {"-", "?", "n/a", "#n/a", "na", "nan", "null"}
 _MAX_LEVELS = 12
-_AS_TYPED = str.maketrans("\u2018\u2019\u2013\u2014", "''--")  # before a word processor curled them
+_HEADINGS = {
+    "fold": ["fold"],
+    "split": ["split", "partition"],
+    "intensity": ["intensity", "level"],
+    "shape": ["shape"],
+}
+_MEANINGS = ("path", "label", "subject", *_HEADINGS, *SPAN_MEANINGS)
 
 
-def list_rows(clips: Sequence[tuple[Path, Row]]) -> Listing:
-    listing = Listing([_entry(path, row) for path, row in clips], cropped=None)
+def named_columns(columns: Mapping[str, str]) -> dict[str, str]:
+    """The user's choice of a column for each meaning; "" says that there is none."""
+    named = {plain(meaning): column_name(heading) for meaning, heading in columns.items()}
+    if unknown := [meaning for meaning in named if meaning not in _MEANINGS]:
+        raise FerError(
+            f"--columns takes MEANING=HEADING, and {unknown[0]!r} is none of {', '.join(_MEANINGS)}"
+        )
+    if twice := [name for name in named.values() if name and [*named.values()].count(name) > 1]:
+        raise FerError(f"--columns gives {twice[0]!r} two meanings")
+    return named
+
+
+def list_rows(clips: Sequence[tuple[Path, Row]], named: Mapping[str, str]) -> Listing:
+    """The rows have their `label` under that name already. `named` is from `named_columns`."""
+    if not clips:
+        return Listing([])
+    rows = [row for _, row in clips]
+    columns = _choose_columns(rows, named)
+    times = {meaning: columns[meaning] for meaning in SPAN_MEANINGS if meaning in columns}
+    listing = Listing([_entry(path, row, columns) for path, row in clips], cropped=None)
+    for entry, span in zip(listing.entries, read_spans(clips, times), strict=True):
+        entry.span = span
     _rank_intensities(listing)
-    _unify_spelling(listing, "subject")
-    _unify_spelling(listing, "fold")
+    headings = rows[0].headings
+    if "subject" in columns and columns["subject"] != "subject":
+        listing.notes.append(f"The subject ids are those under {headings[columns['subject']]!r}.")
+    if any(entry.span != WHOLE for entry in listing.entries):
+        which = " and ".join(repr(headings[name]) for name in times.values())
+        listing.notes.append(f"Each row is the part of its recording given by {which}.")
+    unused = {name for row in rows for name in row.cells} - {*columns.values()}
+    if unused:
+        names = ", ".join(repr(heading) for name, heading in headings.items() if name in unused)
+        listing.notes.append(f"Not used, but kept as metadata: {names}. See --columns.")
     return listing
 
 
-def _entry(path: Path, row: Row) -> Entry:
-    cells = dict(row.cells)
+def _choose_columns(rows: Sequence[Row], named: Mapping[str, str]) -> dict[str, str]:
+    """The column for each meaning that has one."""
+    headings = rows[0].headings
+    columns = dict(named) | {name: name for name in ("path", "label") if name in headings}
+    for meaning, name in columns.items():
+        if name and name not in headings:
+            raise FerError(
+                f"{rows[0].origin}: --columns names {name!r} as the {meaning}, but there are only "
+                f"{', '.join(map(repr, headings.values()))}"
+            )
 
-    def take(column: str) -> str | None:
-        value = cells.pop(column, None)
-        # NA may be someone's initials
-        missing = _NOT_GIVEN - {"na"} if column == "subject" else _NOT_GIVEN
-        return None if value is None or value.lower() in missing else value
+    def free() -> list[str]:
+        return [name for name in headings if name not in columns.values()]
 
-    def choose(column: str, choices: dict[str, str]) -> str | None:
-        value = take(column)
+    for meaning, usual in _HEADINGS.items():
+        columns.setdefault(meaning, next((name for name in usual if name in free()), ""))
+    if "path" in headings:  # times in a file's name say where it was cut from
+        columns |= span_columns({name: headings[name] for name in free()}, named, rows[0].origin)
+    if "subject" not in columns:
+        columns["subject"] = people.subject_column(rows, free()) or ""
+    return {meaning: name for meaning, name in columns.items() if name}
+
+
+def _entry(path: Path, row: Row, columns: Mapping[str, str]) -> Entry:
+    def take(meaning: str) -> str | None:
+        value = row.cells.get(columns.get(meaning, ""))
+        return None if value is None or value.lower() in NOT_GIVEN else value
+
+    def choose(meaning: str, choices: dict[str, str]) -> str | None:
+        value = take(meaning)
         if value is not None and plain(value) not in choices:
             allowed = ", ".join(dict.fromkeys(choices.values()))
-            raise FerError(f"{row.origin}: unknown {column} {value!r}; use one of {allowed}")
+            raise FerError(f"{row.origin}: unknown {meaning} {value!r}; use one of {allowed}")
         return value and choices[plain(value)]
 
-    cells.pop("path", None)
+    meta = {
+        "other_intensity" if name == "intensity" else name: value
+        for name, value in row.cells.items()
+        if name not in columns.values()
+    }
     if intensity := take("intensity"):
-        cells["intensity"] = intensity
+        meta["intensity"] = intensity
     return Entry(
         path,
         take("label"),
-        subject=take("subject"),
+        subject=people.cell(row, columns.get("subject", "")) or None,
         fold=take("fold"),
         split=choose("split", SPLITS),
         shape=choose("shape", _SHAPES),
-        meta=cells,
+        meta=meta,
         row=row.origin,
     )
 
@@ -92,17 +150,3 @@ def _strength(entry: Entry) -> tuple[bool, float, str]:
     raise FerError(
         f"{entry.origin}: unknown intensity {word!r}; use numbers, or words such as low and high"
     )
-
-
-def _unify_spelling(listing: Listing, column: str) -> None:
-    """`Ana` and `ana` are one person; taken for two, she could be on both sides of a split."""
-    spellings: dict[str, str] = {}
-    for entry in listing.entries:
-        if value := getattr(entry, column):
-            value = re.sub(r"^([0-9]+)\.0$", r"\1", value)  # pandas' way with a column with gaps
-            setattr(entry, column, spellings.setdefault(plain(value).translate(_AS_TYPED), value))
-    unpadded: dict[str, str] = {}
-    for value in filter(str.isdecimal, spellings.values()):
-        if (twin := unpadded.setdefault(value.lstrip("0"), value)) != value:
-            listing.notes.append(f"The {column}s {twin} and {value} count as two; if one, fix it.")
-            return

@@ -6,8 +6,10 @@ from typing import Any
 
 from fer.datasets.formats.table import TABLES, media_folder
 from fer.datasets.registry import FORMATS, format_named
+from fer.datasets.skipped import skipped_files, skipped_notes
 from fer.datasets.source import DatasetSource
-from fer.datasets.tree import Place, Tree, link_notes
+from fer.datasets.tree import Place, Tree, common_folder, link_notes
+from fer.media.kinds import is_unsupported_media
 from fer.runtime.cache import workspace_root
 from fer.runtime.errors import FerError
 from fer.runtime.files import is_present
@@ -28,19 +30,30 @@ def recognise(path: Path, format: str | None = None, **options: Any) -> DatasetS
     draft = DatasetSource.parse(values, file="fer add")
     tree = Tree.scan(path)
     if format:
-        candidates = [(format, place) for place in format_named(format).locate(tree, draft)]
+        candidates = [(format, place) for place in _places(tree, draft, format)]
     else:
         candidates = _candidates(tree, draft)
     if len(candidates) != 1:
-        raise FerError(_several(path, candidates) if candidates else _none(tree, draft))
+        raise FerError(_several(tree, draft, candidates) if candidates else _none(tree, draft))
     name, place = candidates[0]
-    media = place.media or media_folder(place.path)
+    media = place.media or media_folder(place.path, draft)
     if workspace_root().is_relative_to(media):
         raise FerError(
             f"{path}: the narrowest folder with all its clips is {media}, which also holds this "
             "workspace, so DVC cannot watch it; move the clips into a folder of their own"
         )
     return draft.model_copy(update={"path": str(place.path), "media": str(media), "format": name})
+
+
+def _places(tree: Tree, draft: DatasetSource, format: str) -> list[Place]:
+    """A dataset that starts right at the given folder wins over copies further down."""
+    places = format_named(format).locate(tree, draft.model_copy(update={"format": format}))
+    outermost = [place for place in places if _holding(place) == tree.root]
+    return outermost if len(outermost) == 1 else places
+
+
+def _holding(place: Place) -> Path:
+    return common_folder([place.path, place.media or place.path])
 
 
 def _candidates(tree: Tree, draft: DatasetSource) -> list[tuple[str, Place]]:
@@ -54,21 +67,27 @@ def _candidates(tree: Tree, draft: DatasetSource) -> list[tuple[str, Place]]:
     return found or [("folders", place) for place in folders]
 
 
-def _several(path: Path, candidates: list[tuple[str, Place]]) -> str:
+def _several(tree: Tree, draft: DatasetSource, candidates: list[tuple[str, Place]]) -> str:
     lines = [
-        f"  {shlex.quote(str(_holding(place, path)))} --format {name}"
+        f"  {shlex.quote(str(_way_to(place, name, tree, draft)))} --format {name}"
         for name, place in candidates[:_CANDIDATES_SHOWN]
     ]
     if len(candidates) > len(lines):
         lines.append(f"  and {len(candidates) - len(lines)} more")
     if candidates[0][0] == "folders":
         lines.append(f"If these are parts of one dataset, {_PATTERN_HINT}.")
-    return "\n".join([f"{path} can be read in several ways; give one of these:", *lines])
+    return "\n".join([f"{tree.root} can be read in several ways; give one of these:", *lines])
 
 
-def _holding(place: Place, given: Path) -> Path:
-    """The path to give so that this place is found again."""
-    return place.path if place.media in (None, place.path) else given
+def _way_to(place: Place, format: str, tree: Tree, draft: DatasetSource) -> Path:
+    """The path to give so that this place, and no other, is found again."""
+    holding = _holding(place)
+    above = [folder for folder in holding.parents if folder.is_relative_to(tree.root)]
+    for path in (place.path, holding, *above):
+        part = Tree.scan(path) if path.is_file() else tree.under(path)
+        if _places(part, draft, format) == [place]:
+            return path
+    return holding
 
 
 def _none(tree: Tree, draft: DatasetSource) -> str:
@@ -80,8 +99,10 @@ def _none(tree: Tree, draft: DatasetSource) -> str:
         message = (
             "found no known dataset, label table (columns path and label) or class folders. "
             f"Unpack any archives first. {_PATTERN_HINT}, and --format folders takes folders "
-            "named after classes of your own."
+            "named after classes of your own. --columns path=HEADING,label=HEADING names a "
+            "table's columns."
         )
         if tables := tree.find(TABLES):
             message += f" Give {tables[0].path} as PATH to see why that table was passed over."
-    return " ".join([f"{tree.root}: {message}", *link_notes(tree.root)])
+    unreadable = [name for name in skipped_files(tree) if is_unsupported_media(Path(name))]
+    return " ".join([f"{tree.root}: {message}", *skipped_notes(unreadable), *link_notes(tree.root)])

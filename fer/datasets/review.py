@@ -1,12 +1,15 @@
 """The checks and rules that hold for every format, applied to a listing in place."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from fer.datasets.labels import Vocabulary
 from fer.datasets.listing import UNLABELLED, Entry, Listing
+from fer.datasets.people import unify_spelling
 from fer.datasets.source import DatasetSource
-from fer.media.kinds import frame_files, is_image, is_lfs_stub
+from fer.datasets.spans import WHOLE
+from fer.media.kinds import frame_files, is_animated, is_image, is_lfs_stub
 from fer.runtime.errors import FerError
 
 _GROUPINGS = ("subject", "fold", "split")
@@ -14,7 +17,10 @@ _GROUPINGS = ("subject", "fold", "split")
 
 def review(listing: Listing, source: DatasetSource, media: Path) -> list[Entry]:
     """Gives every entry a unique name, a class or a problem, and a shape; returns the usable."""
-    _translate_labels(listing.entries, Vocabulary(source.label_map))
+    own_classes = {name: name for name in listing.classes}
+    _translate_labels(listing.entries, Vocabulary(own_classes | source.label_map))
+    for column in ("subject", "fold"):
+        listing.notes += unify_spelling(listing.entries, column)
     for entry in listing.entries:
         _inspect(entry, media, source.shape or listing.shape)
     _mark_copies(listing.entries)
@@ -26,16 +32,23 @@ def review(listing: Listing, source: DatasetSource, media: Path) -> list[Entry]:
     for column in _GROUPINGS:
         _require_all_or_none(usable, column)
     _settle_protocol(listing, usable)
+    _check_overlaps(usable)
     return usable
 
 
 def _translate_labels(entries: list[Entry], vocabulary: Vocabulary) -> None:
     origins: dict[str, str] = {}
     for entry in entries:
-        if entry.label is not None and entry.label not in origins:
-            origins[entry.label] = entry.origin
+        for label in (entry.label, *(entry.votes or ())):
+            if label is not None and label not in origins:
+                origins[label] = entry.origin
     classes = vocabulary.translate(origins)
     for entry in entries:
+        if entry.votes:
+            shares: dict[str, float] = defaultdict(float)
+            for label, share in entry.votes.items():
+                shares[classes[label]] += share
+            entry.votes = {name: share for name, share in shares.items() if name}
         if entry.label is None:
             entry.problem = entry.problem or UNLABELLED
         elif classes[entry.label]:
@@ -51,6 +64,8 @@ def _inspect(entry: Entry, media: Path, usual_shape: str) -> None:
             "run `fer add` again"
         )
     entry.name = entry.name or "/".join(entry.path.parts[len(media.parts) :]) or media.name
+    if entry.span != WHOLE:
+        entry.name += f" @{entry.span}"
     try:
         entry.path.as_posix().encode()
     except UnicodeEncodeError:
@@ -66,7 +81,7 @@ def _inspect(entry: Entry, media: Path, usual_shape: str) -> None:
         raise FerError(f"{entry.origin}: missing file {entry.path.name!r}, or not a regular one")
     if files and is_lfs_stub(files[0]):
         entry.problem = entry.problem or "Git LFS stub; `git lfs pull` fetches the file"
-    still = len(files) == 1 and is_image(files[0])
+    still = len(files) == 1 and is_image(files[0]) and not is_animated(files[0])
     entry.shape = "still" if still else entry.shape or usual_shape
     if entry.shape == "still" and not still:
         raise FerError(f"{entry.origin}: the shape is 'still', but this is not a single picture")
@@ -89,6 +104,25 @@ def _mark_copies(entries: list[Entry]) -> None:
         copies[first.name] += 1
         entry.name = f"{first.name} (duplicate {copies[first.name]})"
         entry.problem = entry.problem or "duplicate recording"
+
+
+def _check_overlaps(usable: list[Entry]) -> None:
+    """Parts of a recording that share frames must stay on one side of every split."""
+    parts = [entry for entry in usable if entry.span != WHOLE]
+    recordings = {entry.path for entry in parts}
+    parts += [entry for entry in usable if entry.span == WHOLE and entry.path in recordings]
+    furthest: dict[Path, tuple[float, Entry]] = {}
+    for entry in sorted(parts, key=lambda entry: entry.span.start_s or 0):
+        reach_s, other = furthest.get(entry.path, (0, entry))
+        for column in _GROUPINGS if (entry.span.start_s or 0) < reach_s else ():
+            ours, theirs = getattr(entry, column), getattr(other, column)
+            if ours != theirs:
+                raise FerError(
+                    f"{entry.origin}: this part has the {column} {ours!r}, but shares frames with "
+                    f"{other.origin}, which has {theirs!r}; they could be on both sides of a split"
+                )
+        if (end_s := entry.span.end_s or math.inf) > reach_s:
+            furthest[entry.path] = end_s, entry
 
 
 def _require_all_or_none(usable: list[Entry], column: str) -> None:
@@ -114,7 +148,8 @@ def _settle_protocol(listing: Listing, usable: list[Entry]) -> None:
         for entry in listing.entries:
             entry.split = None
     if usable[0].subject is None:
+        unit = "recording" if any(entry.span != WHOLE for entry in usable) else "clip"
         listing.notes.append(
-            "There are no subject ids, so it is split by clip: a person may be on both sides, "
+            f"There are no subject ids, so it is split by {unit}: a person may be on both sides, "
             "which flatters every score."
         )

@@ -23,5 +23,5 @@ class DatasetSource(Settings):
     label_map: dict[str, str] = Field(default_factory=dict)
     columns: dict[str, str] = Field(default_factory=dict)  # a table's heading for each meaning
     shape: Shape | None = None  # None: the format's own
-    cropped: bool | None = None  # None: the format's own, or else decided from picture size
+    cropped: bool | None = None  # None: the format's own, or else decided from the pictures
     synthetic: bool = False

@@ -112,5 +112,17 @@ def link_notes(root: Path) -> list[str]:
     return [f"{why}: {', '.join(links[:5])}."] if links else []
 
 
+def pair_up(labels: Iterable[Path], media: Iterable[Path]) -> list[Place]:
+    """Each folder of labels with the media that lie nearest to it, as copies may be nested."""
+    nearby: dict[Path, set[Path]] = {folder: set() for folder in labels}
+    for folder in set(media) if nearby else ():
+        nearby[nearest(folder, nearby)].add(folder)
+    return [Place(folder, common_folder(its or [folder])) for folder, its in nearby.items()]
+
+
+def nearest(path: Path, others: Iterable[Path]) -> Path:
+    return max(others, key=lambda to: (len(common_folder([path, to]).parts), -len(to.parts)))
+
+
 def common_folder(folders: Iterable[Path]) -> Path:
     return Path(os.path.commonpath(list(folders)))

@@ -1,5 +1,6 @@
 """An Excel workbook's sheets, as rows of the text that their cells show."""
 
+import datetime
 import io
 import re
 import zipfile
@@ -95,4 +96,6 @@ def _shown(cell: Any) -> str:
     if type(value) in (int, float) and float(value).is_integer():
         zeros = cell.number_format if re.fullmatch("0+", cell.number_format) else ""
         return str(int(value)).zfill(len(zeros))
+    if isinstance(value, datetime.time) and "s" not in cell.number_format.lower():
+        return f"{value.hour}:{value.minute:02d}"  # whoever typed 1:02 did not mean an hour
     return "" if value is None else str(value)

@@ -27,6 +27,10 @@ def rows(manifest, *columns):
     return {clip: tuple(values) for clip, *values in table.where(table.notna(), None).itertuples()}
 
 
+def notes(manifest):
+    return "\n".join(manifest.facts.notes)
+
+
 def face(who="someone", expression="neutral", strength=1.0, size=SIZE, **pose):
     person = Person.random(np.random.default_rng(zlib.crc32(who.encode())))
     return draw_face(person, expression, strength, size_px=size, pose=Pose(**pose))
@@ -47,13 +51,13 @@ def still(path, rgb=None, mode="RGB"):
     return path
 
 
-def video(path, rgb=None, pixel_aspect=1):
+def video(path, rgb=None, pixel_aspect=1, length=3):
     rgb = np.ascontiguousarray(face() if rgb is None else rgb)
     with av.open(str(text(path)), "w") as container:
         stream = container.add_stream("flv" if path.suffix == ".flv" else "mpeg4", 25)
         stream.codec_context.height, stream.codec_context.width = rgb.shape[:2]
         stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect)
-        for _ in range(3):
+        for _ in range(length):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb)))
         container.mux(stream.encode(None))
     return path
@@ -221,6 +225,54 @@ def build_raf_db_kaggle(root):
     for split, code, name in (("train", 5, "train_00001"), ("test", 1, "test_0001")):
         still(root / f"DATASET/{split}/{code}/{name}_aligned.jpg", crop(name, side=100))
         text(root / f"{split}_labels.csv", f"image,label\n{name}_aligned.jpg,{code}\n")
+    return root
+
+
+def build_affectnet(root):
+    for split, number, code in (("train", 0, "1"), ("train", 3, "7"), ("val", 0, "6")):
+        still(root / f"{split}_set/images/{number}.jpg", crop(code))
+        for kind, value in (("exp", code), ("val", "-0.5")):
+            np.save(text(root / f"{split}_set/annotations/{number}_{kind}.npy"), value)
+    return root
+
+
+def build_full_affectnet(root):
+    lines = []
+    for code in (2, 8, 10, 4, 5):
+        name = f"689/{code:056x}.JPG"
+        lines.append(f"{name},4,4,40,40,{';'.join(['1.5'] * 136)},{code},-0.5,0.25\n")
+        if code != 4:
+            still(root / "Manually_Annotated/Manually_Annotated_Images" / name, crop())
+    still(root / f"Automatically_Annotated/Automatically_Annotated_Images/1/{0:056x}.jpg")
+    header = "subDirectory_filePath,face_x,face_y,face_width,face_height,facial_landmarks,"
+    header += "expression,valence,arousal\n"
+    text(root / "Manually_Annotated_file_lists/training.csv", header + "".join(lines[:4]))
+    text(root / "Manually_Annotated_file_lists/validation.csv", lines[4])
+    return root
+
+
+def build_mafw(root):
+    labels = ["anger", "anxiety", "helplessness", "disappointment", "neutral"]
+    for clip in range(1, 7):
+        video(root / f"data/clips/{clip:05d}.mp4")
+        frames(root / f"data/frames/{clip:05d}", ["0000.png", "0001.png"], crop())
+        text(root / f"data/frames/{clip:05d}/n_frames", "2")
+    for fold in range(1, 6):
+        for side, clips in (("test", {fold}), ("train", {1, 2, 3, 4, 5} - {fold})):
+            listed = "".join(f"{clip:05d}.mp4 {labels[clip - 1]}\n" for clip in clips)
+            text(root / f"Train & Test Set/single/no_caption/set_{fold}/{side}.txt", listed)
+            for other in ("single/with_caption", "compound/no_caption"):
+                text(root / f"Train & Test Set/{other}/set_{fold}/{side}.txt", "00001.mp4 a_b c")
+    return root
+
+
+def build_ferv39k(root):
+    for split, clip in (("train", "Action/Happy/0001"), ("test", "Talkshow/Angry/0001")):
+        video(root / f"0_7_LabelClips/{clip}.mp4")
+        frames(root / "2_ClipsforFaceCrop" / clip, ["00.jpg", "01.jpg"], crop())
+        frames(root / "3_ClipsforScenImages" / clip, ["00.jpg", "01.jpg"])
+        for listed in (f"All_scenes/{split}_All.csv", f"22_scenes/{split}_Action.csv"):
+            text(root / "4_setups" / listed, f"{clip} {clip.split('/')[1]}\r\n")
     return root
 
 

@@ -1,6 +1,8 @@
 """FER2013: 48x48 gray faces, written out as numbers in `fer2013.csv`."""
 
-from collections.abc import Iterator
+import io
+import re
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 
@@ -9,7 +11,8 @@ import numpy as np
 from fer.datasets.labels import numbered
 from fer.datasets.limits import MAX_PIXEL_TABLE_BYTES, check_file_size
 from fer.datasets.listing import Entry, Format, Listing
-from fer.datasets.sheets import split_rows
+from fer.datasets.packed import PACKED, open_packed
+from fer.datasets.sheets import first_line, split_rows
 from fer.datasets.source import DatasetSource
 from fer.datasets.tree import Place, Tree
 from fer.runtime.errors import FerError
@@ -22,29 +25,38 @@ _PGM_HEADER = f"P5 {_SIDE} {_SIDE} 255\n".encode()
 
 def pixel_tables(tree: Tree) -> list[Path]:
     """The fullest form present: Kaggle's download holds the same faces three times."""
-    tables = {found.path: header(found.path) for found in tree.find(r".+\.csv")}
-    labelled = [path for path, names in tables.items() if {"emotion", "pixels"} <= names]
-    with_usage = [path for path in labelled if "usage" in tables[path]]
-    original = [path for path in with_usage if path.name.lower() == "fer2013.csv"]
-    return original or with_usage or labelled
+    with_usage = tables_with(tree, ["emotion", "pixels", "usage"])
+    original = [path for path in with_usage if path.name.lower().startswith("fer2013.csv")]
+    return original or with_usage or tables_with(tree, ["emotion", "pixels"])
 
 
-def header(table: Path) -> set[str]:
-    if not table.is_file():
-        return set()
-    with table.open(encoding="utf-8-sig", errors="replace") as file:
-        return {name.strip(' "\n').lower() for name in file.readline(1000).split(",")}
+def tables_with(tree: Tree, columns: Iterable[str]) -> list[Path]:
+    """Of a table and the archive that it was unpacked from, only the table."""
+    tables = [found.path for found in tree.find(rf".+\.csv{PACKED}")]
+    found = [table for table in tables if _header(table) >= set(columns)]
+    return [table for table in found if table.with_suffix("") not in found]
+
+
+def _header(table: Path) -> set[str]:
+    try:
+        line = first_line(table)
+    except FerError:
+        if "fer2013" in table.name.lower():
+            raise
+        return set()  # some other archive must not keep its folder from being read
+    return {name.strip(' "').lower() for name in re.split("[,\r\n]", line)}
 
 
 def read_faces(table: Path) -> Iterator[Entry]:
-    if not {"emotion", "pixels"} <= header(table):
+    if not {"emotion", "pixels"} <= _header(table):
         raise FerError(f"{table}: not a table with the columns emotion and pixels")
     check_file_size(table, table.stat().st_size, MAX_PIXEL_TABLE_BYTES)
-    with table.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        rows = split_rows(table, file, ",")
+    with open_packed(table) as file, io.TextIOWrapper(file, "utf-8-sig", "replace", "") as text:
+        rows = split_rows(table, text, ",")
         names = [name.strip().lower() for name in next(rows)]
         filled = ((number, cells) for number, cells in enumerate(rows, 2) if cells)
         for position, (number, cells) in enumerate(filled):
+            check_file_size(table, file.tell(), MAX_PIXEL_TABLE_BYTES)
             row, origin = dict(zip_longest(names, cells, fillvalue="")), f"{table}, row {number}"
             yield _entry(table, position, row, origin)
 
@@ -77,4 +89,4 @@ def read(source: DatasetSource) -> Listing:
     return Listing(list(read_faces(Path(source.media).resolve())), cropped=True)
 
 
-FORMAT = Format("FER2013", locate, read)
+FORMAT = Format("FER2013", locate, read, checked_on_real_files=True)

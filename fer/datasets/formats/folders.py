@@ -8,6 +8,7 @@ from fer.datasets.labels import Vocabulary, plain
 from fer.datasets.listing import Entry, Format, Listing
 from fer.datasets.source import DatasetSource
 from fer.datasets.tree import IMAGE, VIDEO, Place, Tree, common_folder
+from fer.media.kinds import is_animated
 
 _MEDIA = rf".+(?:(?P<image>{IMAGE})|{VIDEO})"
 
@@ -35,14 +36,24 @@ def _root(folder: Path, top: Path, vocabulary: Vocabulary) -> Iterator[Path]:
 
 def read(source: DatasetSource) -> Listing:
     tree = Tree.scan(source.media)
+    vocabulary = Vocabulary(source.label_map)
     entries: dict[Path, Entry] = {}
     for found in tree.find(_MEDIA):
         parts = found.folder.parts[len(tree.root.parts) :]
         split = SPLITS.get(plain(parts[0])) if parts else None
         label, *deeper = parts[1 if split else 0 :] or [None]
-        path = found.folder if deeper and found.fields["image"] else found.path
+        if (
+            label
+            and label not in vocabulary
+            and any(name and name in vocabulary for name in deeper)
+        ):
+            continue  # other class folders, such as a nested copy: named as skipped
+        is_frame = deeper and found.fields["image"]
+        if is_frame and found.folder in entries:
+            continue
+        path = found.folder if is_frame and not is_animated(found.path) else found.path
         problem = None if label else "not in a class folder"
-        entries[path] = Entry(path, label, split=split, problem=problem)
+        entries[path] = Entry(path, label, split=split, problem=problem, stray=not label)
     notes = []
     if not entries.keys().isdisjoint(tree.files):
         notes.append("Each folder of pictures inside a class folder is read as one clip's frames.")

@@ -27,4 +27,4 @@ def read(source: DatasetSource) -> Listing:
     return listing
 
 
-FORMAT = Format("GEMEP-FERA", locate, read, follows_links=True)
+FORMAT = Format("GEMEP-FERA", locate, read, follows_links=True, has_columns=True)

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from fer.datasets.labels import numbered
-from fer.datasets.limits import read_annotation
 from fer.datasets.listing import Entry, Format, Listing
+from fer.datasets.lists import read_lines
 from fer.datasets.source import DatasetSource
 from fer.datasets.tree import IMAGE, Place, Tree
 from fer.runtime.errors import FerError
@@ -42,12 +42,9 @@ def read(source: DatasetSource) -> Listing:
 
 
 def _listed_codes(file: Path, present: set[str | None]) -> dict[str, str]:
-    lines = read_annotation(file).decode("utf-8-sig", "replace").splitlines()
     codes: dict[str, str] = {}
-    for number, line in enumerate(lines, 1):
-        if not (words := line.split()):
-            continue
-        name, origin = words[0].partition(".")[0].lower(), f"{file}, row {number}"
+    for origin, words in read_lines(file):
+        name = words[0].partition(".")[0].lower()
         if len(words) != 2 or words[1] not in _CODES:
             raise FerError(f"{origin}: expected a file name and a code from 1 to 7")
         if name not in present:

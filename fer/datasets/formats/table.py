@@ -5,52 +5,57 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path, PureWindowsPath
 
-from fer.datasets.columns import list_rows
+from fer.datasets.columns import list_rows, named_columns
 from fer.datasets.labels import plain
 from fer.datasets.listing import Format, Listing
-from fer.datasets.sheets import Row, has_columns, read_rows
+from fer.datasets.packed import PACKED
+from fer.datasets.sheets import Columns, Row, has_columns, read_rows
 from fer.datasets.source import DatasetSource
 from fer.datasets.tree import Place, Tree, common_folder
 from fer.media.kinds import frame_files, is_video
 from fer.runtime.errors import FerError
 
 _REQUIRED = {
-    "path": ["file_path", "filepath", "file", "filename", "file_name", "video", "image", "clip"],
-    "label": ["emotion", "expression", "class"],
-}
-_OPTIONAL = {
-    "subject": [
-        f"{word}{ending}"
-        for word in ("subject", "person", "participant", "actor", "speaker")
-        for ending in ("", "_id", "id")
+    "path": [
+        *("path", "file_path", "filepath", "file", "filename", "file_name"),
+        *("video", "image", "clip", "recording"),
     ],
-    "split": ["partition"],
-    "intensity": ["level"],
+    "label": ["label", "emotion", "expression", "class"],
 }
-TABLES = r".+\.(csv|tsv|xlsx|xlsm)"
+TABLES = rf".+\.((csv|tsv){PACKED}|xlsx|xlsm)"
 _TABLES_TRIED = 100  # some datasets keep a table of measurements beside every clip
 
 
-def locate(tree: Tree, _: DatasetSource) -> list[Place]:
+def locate(tree: Tree, source: DatasetSource) -> list[Place]:
     if tree.root.is_file():
         return [Place(tree.root, None)]
     tables = [found.path for found in tree.find(TABLES)]
     shallowest = sorted(tables, key=lambda table: len(table.parts))[:_TABLES_TRIED]
-    return [Place(table, None) for table in shallowest if has_columns(table, _REQUIRED)]
+    return [Place(table, None) for table in shallowest if has_columns(table, _required(source))]
 
 
 def read(source: DatasetSource) -> Listing:
-    return list_rows(_clips(Path(source.path).absolute()))
+    return list_rows(_clips(Path(source.path).absolute(), source), named_columns(source.columns))
 
 
-def media_folder(table: Path) -> Path:
-    return common_folder({path.parent for path, _ in _clips(table)})
+def media_folder(table: Path, source: DatasetSource) -> Path:
+    return common_folder({path.parent for path, _ in _clips(table, source)})
 
 
-def _clips(table: Path) -> list[tuple[Path, Row]]:
+def _required(source: DatasetSource) -> Columns:
+    named = named_columns(source.columns)
+    return {
+        meaning: [named[meaning]]
+        if named.get(meaning)
+        else [heading for heading in usual if heading not in named.values()]
+        for meaning, usual in _REQUIRED.items()
+    }
+
+
+def _clips(table: Path, source: DatasetSource) -> list[tuple[Path, Row]]:
     names_in, real = cache(_names_in), cache(Path.resolve)
     clips = []
-    for row in read_rows(table, _REQUIRED, _OPTIONAL):
+    for row in read_rows(table, _required(source)):
         text = row.cells.get("path")
         if text is None:
             raise FerError(f"{row.origin}: the path is empty")
@@ -98,4 +103,6 @@ def _video_or_frames(folder: Path) -> Path:
     return videos[0] if len(videos) == 1 else folder
 
 
-FORMAT = Format("Label table", locate, read, checked_on_real_files=True, follows_links=True)
+FORMAT = Format(
+    "Label table", locate, read, checked_on_real_files=True, follows_links=True, has_columns=True
+)

@@ -1,4 +1,5 @@
 import pytest
+from PIL import Image
 
 from fer.runtime.errors import FerError
 from tests.datasets import miniatures as mini
@@ -23,14 +24,6 @@ def test_class_folders_under_splits_and_wrappers(tmp_path):
     }
 
 
-def test_small_pictures_count_as_cropped_unless_the_user_says_otherwise(tmp_path):
-    mini.still(tmp_path / "small/fear/a.png", mini.crop())
-    mini.still(tmp_path / "large/fear/a.png")
-    assert read(tmp_path / "small").facts.cropped
-    assert not read(tmp_path / "small", cropped=False).facts.cropped
-    assert not read(tmp_path / "large").facts.cropped
-
-
 def test_classes_of_ones_own_must_be_declared(tmp_path):
     mini.still(tmp_path / "bored/a.png")
     mini.still(tmp_path / "pain/a.png")
@@ -43,4 +36,12 @@ def test_classes_of_ones_own_must_be_declared(tmp_path):
 def test_a_linked_folder_is_not_passed_over_in_silence(tmp_path):
     mini.still(tmp_path / "data/fear/a.png")
     (tmp_path / "data/sad").symlink_to(mini.still(tmp_path / "other/a.png").parent)
-    assert read(tmp_path / "data").facts.notes[-1].endswith("behind them: sad.")
+    assert "behind them: sad." in mini.notes(read(tmp_path / "data"))
+
+
+def test_an_animated_picture_is_a_clip(tmp_path):
+    first, second = (Image.fromarray(mini.face(expression=e)) for e in ("neutral", "happiness"))
+    names = ["sad/a.webp", "sad/a.tiff", "sad/takes/1.png", "sad/takes/2.png"]
+    for name in names:
+        first.save(mini.text(tmp_path / name), save_all=True, append_images=[second])
+    assert rows(read(tmp_path), "shape") == dict.fromkeys(names, ("free",))

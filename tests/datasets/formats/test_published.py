@@ -1,4 +1,9 @@
+import bz2
+import gzip
+import lzma
 import shutil
+import zipfile
+from compression import zstd
 
 import numpy as np
 import pytest
@@ -230,4 +235,123 @@ def test_dfew_in_each_of_its_forms(root):
         }
         shutil.rmtree(root / "Clip" / form)
     with pytest.raises(FerError, match=r"set_1\.csv, row 2: missing clip 1"):
+        read(root)
+
+
+def test_dfew_with_its_table_folders_as_the_owners_zip_them(root):
+    for folder in list(mini.build_dfew(root).glob("EmoLabel_DataSplit/*")):
+        folder.rename(folder.with_name(folder.name.replace("-", "_")))
+    assert rows(read(root), "label", "fold")["00002"] == ("sadness", "2")
+
+
+def test_ferplus_has_the_owners_names_and_keeps_the_votes(root):
+    votes = mini.build_ferplus(root) / "fer2013new.csv"
+    renumbered = votes.read_text().replace("02.png", "01.png").replace("05.png", "04.png")
+    votes.write_text(renumbered)
+    manifest = read(votes, label_map={"contempt": "disgust", "sadness": ""})
+    assert rows(manifest, "votes_neutral", "votes_disgust") == {
+        "fer0000000": (0.4, 0.2),
+        "row 3": (None, None),
+        "fer0000001": (0.1, 0.4),
+        "fer0000003": (0, 0),
+        "fer0000004": (0, 0),
+        "fer0000004 (2)": (0.5, 0),
+    }
+    assert not {"votes_contempt", "votes_sadness"} & {*manifest.clips}
+    assert read(root / "fer2013.csv").clips.filter(like="votes_").empty
+
+
+def test_ferplus_takes_the_votes_that_the_owners_train_on_where_they_are_present(root):
+    for part, line in {
+        "Train": 'fer0000000.png,"(0, 0, 48, 48)",0,0,0,1,9,0,0,0,0,0',
+        "Valid": 'fer0000003.png,"(0, 0, 48, 48)",0,0,8,0,2,0,0,0,0,0',
+        "Test": "fer0000004.png,0,5,5,0,0,0,0,0,0,0",
+    }.items():
+        mini.text(root / f"data/FER2013{part}/label.csv", line)
+    manifest = read(mini.build_ferplus(root), "ferplus")
+    labels = manifest.clips["label"].fillna(manifest.clips["problem"]).tolist()
+    left_out = "left out of FER+"
+    assert labels == ["anger", left_out, left_out, "surprise", "no majority", left_out]
+
+
+@pytest.mark.parametrize("suffix", ["bz2", "gz", "xz", "zst", "zip"])
+def test_compressed_tables_equal_the_plain_ones(tmp_path, suffix):
+    plain = mini.build_ferplus(tmp_path / "plain")
+    for name in ("fer2013.csv", "fer2013new.csv"):
+        packed, data = mini.text(tmp_path / f"packed/{name}.{suffix}"), (plain / name).read_bytes()
+        if suffix == "zip":
+            with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+                archive.writestr(name, data)
+        else:
+            module = {"bz2": bz2, "gz": gzip, "xz": lzma, "zst": zstd}[suffix]
+            packed.write_bytes(module.compress(data))
+    source, columns = recognise(packed), ("label", "split", "data")
+    assert rows(read_dataset(source), *columns) == rows(read(plain, "ferplus"), *columns)
+    faces = packed.with_name(f"fer2013.csv.{suffix}")
+    faces.write_bytes(faces.read_bytes()[:-200])
+    with pytest.raises(FerError, match=rf"fer2013\.csv\.{suffix}: damaged"):
+        read_dataset(source)
+
+
+def test_affectnet(root):
+    manifest = read(mini.build_affectnet(root))
+    assert (manifest.facts.format, manifest.facts.cropped) == ("affectnet", True)
+    assert rows(manifest, "label", "split") == {
+        "train/0": ("happiness", "train"),
+        "train/3": ("contempt", "train"),
+        "val/0": ("anger", "test"),
+    }
+    np.save(root / "val_set/annotations/0_exp.npy", {"a pickle": 1})
+    with pytest.raises(FerError, match=r"0_exp\.npy: expected one expression code"):
+        read(root)
+
+
+def test_the_full_affectnet(root):
+    manifest = read(mini.build_full_affectnet(root))
+    assert list(rows(manifest, "label", "split", "problem", "meta_valence").values()) == [
+        ("sadness", "train", None, "-0.5"),
+        (None, "train", "none of the expressions", "-0.5"),
+        (None, "train", "not a face", "-0.5"),
+        ("disgust", "test", None, "-0.5"),
+    ]
+    assert "1 listed pictures are missing, such as 689/" in mini.notes(manifest)
+
+
+def test_mafw_in_each_of_its_forms(root):
+    mini.build_mafw(root)
+    for form in ("frames", "clips"):
+        manifest = read(root, label_map={"helplessness": "sadness"})
+        assert manifest.facts.cropped == (form == "frames")
+        assert rows(manifest, "label", "fold", "problem") == {
+            "00001": ("anger", "1", None),
+            "00002": ("anxiety", "2", None),
+            "00003": ("sadness", "3", None),
+            "00004": ("disappointment", "4", None),
+            "00005": ("neutral", "5", None),
+            "00006": (None, None, "in none of the official folds"),
+        }
+        shutil.rmtree(root / "data" / form)
+    with pytest.raises(FerError, match=r"test\.txt, row 1: missing clip 00001"):
+        read(root)
+
+
+def test_ferv39k_in_each_of_its_forms(root):
+    mini.build_ferv39k(root)
+    for form in ("2_ClipsforFaceCrop", "0_7_LabelClips", "3_ClipsforScenImages"):
+        source = recognise(root)
+        assert source.media.endswith(form)
+        manifest = read_dataset(source)
+        assert manifest.facts.cropped == ("Crop" in form)
+        assert rows(manifest, "label", "split", "meta_scene") == {
+            "Action/Happy/0001": ("happiness", "train", "Action"),
+            "Talkshow/Angry/0001": ("anger", "test", "Talkshow"),
+        }
+        shutil.rmtree(root / form)
+
+
+def test_a_clip_that_is_listed_on_both_sides_is_refused(root):
+    mini.text(
+        mini.build_ferv39k(root) / "4_setups/All_scenes/test_All.csv", "Action/Happy/0001 Happy"
+    )
+    with pytest.raises(FerError, match="Action/Happy/0001 is in split test too"):
         read(root)
