@@ -10,8 +10,9 @@ import numpy as np
 
 from fer.faces.crop import LazyCrop
 from fer.faces.detect import Backend, is_blank, load_backend, new_faces, whole_window
-from fer.faces.identities import UNLIKE, appearance_distance
+from fer.faces.identities import ALIKE, appearance_distance
 from fer.faces.pose import head_frame, head_pose
+from fer.faces.roi import as_complex, as_xy, rescale
 from fer.faces.settings import AlignSettings
 from fer.faces.track import LazyCrops, Track
 from fer.faces.tracker import Face, Tracker
@@ -98,7 +99,7 @@ class _Piece:
         self.detections = detections
         self.frames = {detection.frame for detection in detections}
         self.appearance = np.mean([detection.face.appearance for detection in detections], axis=0)
-        points = np.array([detection.face.points for detection in detections])
+        points = as_track(detections).points
         sizes = abs(head_frame(points)[1])
         self.size = np.median(sizes)
         self.prominence = np.sum((sizes * np.cos(np.radians(head_pose(points)[:, 0]))) ** 2)
@@ -106,7 +107,7 @@ class _Piece:
     def resembles(self, other: _Piece) -> bool:
         smaller, larger = sorted([self.size, other.size])
         similar_size = larger <= _LARGEST_SIZE_RATIO * smaller
-        return similar_size and appearance_distance(self.appearance, other.appearance) < UNLIKE
+        return similar_size and appearance_distance(self.appearance, other.appearance) < ALIKE
 
 
 def subject_detections(detections_by_id: Iterable[list[Detection]]) -> list[Detection]:
@@ -123,13 +124,23 @@ def subject_detections(detections_by_id: Iterable[list[Detection]]) -> list[Dete
 
 def as_track(detections: list[Detection]) -> Track:
     faces = [detection.face for detection in detections]
+    points = [_rescaled(face.points, face, faces[0]) for face in faces]
+    boxes = [_rescaled(face.box.reshape(2, 2), face, faces[0]) for face in faces]
     return Track(
         frames=np.array([detection.frame for detection in detections], np.int32),
         times_s=np.array([detection.time_s for detection in detections], np.float64),
-        boxes=np.array([face.box for face in faces], np.float32).reshape(-1, 4),
-        points=np.array([face.points for face in faces], np.float32).reshape(-1, 68, 2),
+        boxes=np.array(boxes, np.float32).reshape(-1, 4),
+        points=np.array(points, np.float32).reshape(-1, 68, 2),
         crops=LazyCrops([detection.crop for detection in detections]),
+        unclear=np.array([face.unclear for face in faces], np.uint8),
     )
+
+
+def _rescaled(points: np.ndarray, face: Face, first: Face) -> np.ndarray:
+    """So that a picture which changes its size does not read as a head which moves."""
+    if face.frame_size == first.frame_size:
+        return points
+    return as_xy(rescale(as_complex(points), face.frame_size, first.frame_size))
 
 
 def upright_frames(clip: Clip, backend: Backend) -> Iterator[Frame]:

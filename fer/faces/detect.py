@@ -12,10 +12,16 @@ from fer.faces.settings import BackendName
 
 _ROOM = 1.6  # a face that fills the picture is found only with some room around it
 _TILES_FROM_PX = 48  # tiles are searched if the whole picture hides faces of this size
+_TILES_FOR_CROWDS_FROM_PX = 24  # or of this size, unless it shows a close-up
+_CLOSE_UP = 0.12  # of the whole window's side
 _TILE_SHARE = 1 / 3
 _SETTLED = 0.1  # sides; a face that ends up further off centre than this is fitted again
 _MOST_FITS = 3
 _SAME_FACE = 0.35  # sides between the centres of two fits
+_SAME_HEAD = 0.6  # a fit on a known face's forehead or cheek lies nearer than this
+_SAME_HEAD_IF_UNSURE = 1.0
+_VAGUE = 0.08  # of its window. From a smaller hit, a fit can settle on the forehead
+_SURROUNDINGS = 5  # sides
 _BLANK_RANGE = 12  # gray levels
 _TYPICAL_CROP = 0.9  # the face's share of a ready-made crop
 _SMALLEST_CROP = 0.6
@@ -24,6 +30,7 @@ _SMALLEST_CROP = 0.6
 class Backend(Protocol):
     smallest_face: float  # that `detect` finds, as a share of the window's side
     convincing: float  # the confidence that a new face needs; one that is followed needs only some
+    sure: float  # the confidence that an upright face in plain view has
 
     def detect(self, rgb: np.ndarray, window: Roi) -> list[Roi]:
         """What may be faces in `window`, roughly upright in it, the likeliest first."""
@@ -34,7 +41,7 @@ class Backend(Protocol):
 
 @cache
 def load_backend(name: BackendName) -> Backend:
-    """One per process, for one thread. It keeps nothing from one call to the next."""
+    """One per process, for any number of threads. It keeps nothing from one call to the next."""
     if name == "fan":
         from fer.faces.fan import Fan  # brings torch, which `facemesh` workers do without
 
@@ -49,11 +56,16 @@ def whole_window(rgb: np.ndarray) -> Roi:
     return Roi(picture.centre, max(picture.side, _ROOM * min(rgb.shape[:2])))
 
 
-def tile_windows(rgb: np.ndarray, smallest_face: float) -> list[Roi]:
+def surroundings(face: Roi) -> Roi:
+    return Roi(face.centre, face.side * _SURROUNDINGS)
+
+
+def tile_windows(rgb: np.ndarray, smallest_face: float, found: Sequence[Landmarks]) -> list[Roi]:
     """They overlap so far that a face too small for `whole_window` is whole in one of them."""
     whole = whole_window(rgb).side
     overlap, side = whole * smallest_face, whole * _TILE_SHARE
-    if overlap <= _TILES_FROM_PX:
+    close_up = any(face.roi.side > _CLOSE_UP * whole for face in found)
+    if overlap <= (_TILES_FROM_PX if close_up else _TILES_FOR_CROWDS_FROM_PX):
         return []
 
     def middles(length: int) -> np.ndarray:
@@ -84,14 +96,29 @@ def new_faces(
     """The faces in `window` apart from the `known` ones."""
     found = list(known)
     for hit in backend.detect(rgb, window):
-        face = fit_face(backend, rgb, hit) if is_new(hit, found) else None
-        if face and face.confidence >= backend.convincing and is_new(face.roi, found):
-            found.append(face)
-            yield face
+        if not is_new(hit, found):
+            continue
+        if hit.side < _VAGUE * window.side:
+            closer = backend.detect(rgb, surroundings(hit))
+            hit = next((one for one in closer if one.distance(hit) < 1), hit)
+        face = fit_face(backend, rgb, hit)
+        if face and face.confidence < backend.sure:
+            face = _turned_over(backend, rgb, face)
+        if face and face.confidence >= backend.convincing:
+            apart = _SAME_HEAD if face.confidence >= backend.sure else _SAME_HEAD_IF_UNSURE
+            if is_new(face.roi, found, apart):
+                found.append(face)
+                yield face
 
 
-def is_new(roi: Roi, faces: Sequence[Landmarks]) -> bool:
-    return all(roi.distance(face.roi) > _SAME_FACE for face in faces)
+def _turned_over(backend: Backend, rgb: np.ndarray, face: Landmarks) -> Landmarks:
+    """The network sees a doubtful upright face in one that is upside down: eyes in the mouth."""
+    turned = fit_face(backend, rgb, face.roi.scaled(-1))
+    return turned if turned and turned.confidence >= backend.sure else face
+
+
+def is_new(roi: Roi, faces: Sequence[Landmarks], apart: float = _SAME_FACE) -> bool:
+    return all(roi.distance(face.roi) > apart for face in faces)
 
 
 def fit_cropped_face(backend: Backend, rgb: np.ndarray) -> Landmarks | None:
@@ -99,11 +126,12 @@ def fit_cropped_face(backend: Backend, rgb: np.ndarray) -> Landmarks | None:
     if is_blank(rgb):
         return None
     expected = Roi.of_picture(rgb).scaled(_TYPICAL_CROP)
-    return (
+    face = (
         fit_face(backend, rgb, expected)
         or next(new_faces(backend, rgb, whole_window(rgb)), None)
         or backend.landmarks(rgb, expected)
     )
+    return face if face.confidence >= backend.convincing else _turned_over(backend, rgb, face)
 
 
 def is_face_crop(backend: Backend, rgb: np.ndarray) -> bool:

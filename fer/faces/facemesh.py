@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +29,7 @@ _LOWEST_LOGIT = -2
 _SAME_FACE = 0.4  # boxes whose centres are nearer than this many sides are averaged
 _MESH_CONTEXT = 1.5  # the mesh network was trained on squares this many times the face
 _PIXEL_CENTRE = 0.5 + 0.5j  # the networks count from the first pixel's corner, we from its centre
+_STDERR_LOCK = threading.Lock()  # or one thread would restore what another had silenced
 
 
 # The 68 among FaceMesh's 468.
@@ -58,6 +60,7 @@ _PIP_DOWNLOAD = (
 class FaceMesh:
     smallest_face = 0.05
     convincing = 8.0  # clear faces have a presence logit near 25, and false hits one below 5
+    sure = 15.0
 
     def __init__(self) -> None:
         folder = weights_folder()
@@ -92,34 +95,48 @@ class FaceMesh:
 
 
 class _Network:
+    """Each call borrows an interpreter of its own, so threads can share the network."""
+
     def __init__(self, file: Path, black: int) -> None:
         """The network takes pixel values from `black` to 1."""
-        with _silent_stderr():
-            self._interpreter = Interpreter(model_content=file.read_bytes(), num_threads=1)
-            self._interpreter.allocate_tensors()
-        self._input = self._interpreter.tensor(self._interpreter.get_input_details()[0]["index"])
-        self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
+        self._model = file.read_bytes()
         self._black = black
+        with _silent_stderr():
+            first = self._new_interpreter()
+        self._input = first.get_input_details()[0]["index"]
+        self._outputs = [output["index"] for output in first.get_output_details()]
+        self._idle = [first]
 
     def __call__(self, rgb: np.ndarray) -> list[np.ndarray]:
-        scale = (1 - self._black) / 255
-        cv2.addWeighted(rgb, scale, rgb, 0, self._black, self._input()[0], cv2.CV_32F)
-        self._interpreter.invoke()
-        return [self._interpreter.get_tensor(index).ravel() for index in self._outputs]
+        try:
+            interpreter = self._idle.pop()
+        except IndexError:
+            interpreter = self._new_interpreter()
+        scale, target = (1 - self._black) / 255, interpreter.tensor(self._input)
+        cv2.addWeighted(rgb, scale, rgb, 0, self._black, target()[0], cv2.CV_32F)
+        interpreter.invoke()
+        outputs = [interpreter.get_tensor(index).ravel() for index in self._outputs]
+        self._idle.append(interpreter)
+        return outputs
+
+    def _new_interpreter(self) -> Interpreter:
+        interpreter = Interpreter(model_content=self._model, num_threads=1)
+        interpreter.allocate_tensors()
+        return interpreter
 
 
 @contextmanager
 def _silent_stderr() -> Iterator[None]:
-    """LiteRT announces its delegate from C++, and has no switch for that."""
-    sys.stderr.flush()
-    original = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
+    """LiteRT announces its delegate from C++, once a process, and has no switch for that."""
+    with _STDERR_LOCK, Path(os.devnull).open("wb") as nowhere:
+        sys.stderr.flush()
+        original = os.dup(2)
+        try:
             os.dup2(nowhere.fileno(), 2)
             yield
-    finally:
-        os.dup2(original, 2)
-        os.close(original)
+        finally:
+            os.dup2(original, 2)
+            os.close(original)
 
 
 def weights_folder() -> Path:

@@ -17,6 +17,7 @@ _PATCH_CONTEXT = 2.5  # FAN looks at about twice the face's box
 class Fan:
     smallest_face = 0.05
     convincing = 0.5  # the package's own threshold
+    sure = 0.9
 
     def __init__(self) -> None:
         try:

@@ -13,6 +13,9 @@ import numpy as np
 
 # Bilinear sampling alone filters enough up to this many source pixels per output pixel.
 _SAFE_SHRINK = 1.3
+_SAMPLES = 3  # along each side of a thumbnail's pixel
+
+type Size = tuple[int, int]  # width, height
 
 
 def as_complex(points: np.ndarray) -> np.ndarray:
@@ -21,6 +24,16 @@ def as_complex(points: np.ndarray) -> np.ndarray:
 
 def as_xy(places: np.ndarray) -> np.ndarray:
     return np.stack([places.real, places.imag], axis=-1).astype(np.float32)
+
+
+def size_of(rgb: np.ndarray) -> Size:
+    return rgb.shape[1], rgb.shape[0]
+
+
+def rescale(places: np.ndarray, old: Size, new: Size) -> np.ndarray:
+    """Where places lie once the picture has a new size. A new shape is taken to trim or pad it."""
+    old_middle, new_middle = ((complex(*size) - (1 + 1j)) / 2 for size in (old, new))
+    return (places - old_middle) * min(new) / min(old) + new_middle
 
 
 @dataclass(frozen=True)
@@ -77,11 +90,12 @@ class Roi:
                 rgb = cv2.GaussianBlur(rgb, (3, 3), math.sqrt(abs(step) ** 2 - 1) / 2)
         return _warp(rgb, origin, step, size_px, interpolation)
 
-    def sample(self, rgb: np.ndarray, size_px: int) -> np.ndarray:
-        """Like `cut` but unfiltered, which is far quicker and enough for statistics."""
-        return _warp(
-            rgb, self.to_picture(0j, size_px), self.edge / size_px, size_px, cv2.INTER_LINEAR
-        )
+    def thumbnail(self, rgb: np.ndarray, size_px: int) -> np.ndarray:
+        """Like `cut`, from a few samples a pixel: as quick for a large face as for a small one."""
+        fine_px = size_px * _SAMPLES
+        origin, step = self.to_picture(0j, fine_px), self.edge / fine_px
+        fine = _warp(rgb, origin, step, fine_px, cv2.INTER_LINEAR)
+        return cv2.resize(fine, (size_px, size_px), interpolation=cv2.INTER_AREA)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """One face through the frames in which it was found."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
 from functools import cache, partial
 from typing import Any, Self
 
@@ -28,13 +29,22 @@ class LazyCrops(Sequence[bytes]):
 
 @dataclass(frozen=True)
 class Track:
-    """Row i of every field describes the same frame. Coordinates are the upright frame's pixels."""
+    """Row i of every field describes the same frame.
+
+    Coordinates are pixels of the first row's upright frame, even if later ones differ in size.
+    """
 
     frames: np.ndarray  # (n,) int32: the frame's number in its clip
     times_s: np.ndarray  # (n,) float64
     boxes: np.ndarray  # (n, 4) float32: left, top, right, bottom
     points: np.ndarray  # (n, 68, 2) float32, in iBUG order
     crops: Sequence[bytes]  # n aligned square JPEGs, colour or gray, of up to CROP_PX
+    # (n,) uint8: why the face cannot be read, as in `quality.Unclear`. 0, the default, is clear.
+    unclear: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint8))
+
+    def __post_init__(self) -> None:
+        if not len(self.unclear):
+            object.__setattr__(self, "unclear", np.zeros(len(self), np.uint8))
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -60,7 +70,10 @@ class Track:
             return read("crop_bytes")[ends[row - 1] if row else 0 : ends[row]].tobytes()
 
         crops = LazyCrops([partial(crop, row) for row in range(len(read("frames")))])
-        return cls(**{name: read(name) for name in _ARRAYS}, crops=crops)
+        arrays = {name: read(name) for name in _ARRAYS if name != "unclear"}
+        with suppress(KeyError):  # tracks that were stored without it
+            arrays["unclear"] = read("unclear")
+        return cls(**arrays, crops=crops)
 
 
-_ARRAYS = [field.name for field in fields(Track) if field.name != "crops"]
+_ARRAYS = [one.name for one in fields(Track) if one.name != "crops"]

@@ -1,7 +1,6 @@
 """Every face in a stream of frames, for training and prediction alike."""
 
-import itertools
-from collections.abc import Iterator
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,20 +12,18 @@ from fer.faces.detect import (
     is_new,
     load_backend,
     new_faces,
+    surroundings,
     tile_windows,
     whole_window,
 )
-from fer.faces.identities import Identities, Identity, appearance_of
-from fer.faces.roi import Landmarks, Roi
+from fer.faces.identities import Candidate, Identities, Identity, appearance_of
+from fer.faces.quality import Unclear, judge
+from fer.faces.roi import Landmarks, Roi, Size, size_of
 from fer.faces.settings import AlignSettings
 from fer.media.frame import Frame
 
-# While every face is followed, the detector only looks for newcomers, and rarely.
-_WHOLE_EVERY_FRAMES = 30
-_WHOLE_EVERY_FRAMES_WHILE_HIDDEN = 5
-_TILE_EVERY_FRAMES = 8
 _MISSED_S = 1.0  # for this long after a face is lost, its surroundings are searched in every frame
-_SURROUNDINGS = 5
+_EXPECTED_BACK_S = 5.0
 
 
 @dataclass(frozen=True)
@@ -35,6 +32,25 @@ class Face:
     points: np.ndarray  # (68, 2) float32
     box: np.ndarray  # (4,) float32: left, top, right, bottom of the points, within the frame
     appearance: np.ndarray
+    unclear: Unclear
+    frame_size: Size
+
+
+@dataclass
+class _Schedule:
+    """Says when a search is due: rarely while all is calm, sooner once something has happened."""
+
+    calm_s: float
+    alert_s: float
+    _done_s: float = -math.inf
+    _alert: bool = False
+
+    def is_due(self, time_s: float, alert: bool, at_once: bool = False) -> bool:
+        self._alert |= alert
+        wait_s = self.alert_s if self._alert else self.calm_s
+        if due := at_once or time_s - self._done_s > wait_s - 1e-6:
+            self._done_s, self._alert = time_s, False
+        return due
 
 
 class Tracker:
@@ -45,50 +61,78 @@ class Tracker:
         self._cropped = cropped
         self._identities = Identities()
         self._visible: list[Identity] = []
-        self._frame_count = itertools.count()
-        self._tile = itertools.count()
+        self._size: Size | None = None
+        self._whole = _Schedule(calm_s=1.0, alert_s=0.2)
+        self._tiles = _Schedule(calm_s=2.0, alert_s=0.5)
+        self._upside_down = _Schedule(calm_s=0.5, alert_s=0.5)
 
     def update(self, frame: Frame) -> list[Face]:
         """The faces in `frame`, by id."""
+        rgb = frame.rgb
         if self._cropped:
-            fit = fit_cropped_face(self._backend, frame.rgb)
-            return [_face(0, fit, appearance_of(frame.rgb, fit.roi), frame)] if fit else []
-        fits = self._find(frame)
-        appearances = [appearance_of(frame.rgb, fit.roi) for fit in fits]
-        present = self._identities.assign([fit.roi for fit in fits], appearances, frame.time_s)
+            fit = fit_cropped_face(self._backend, rgb)
+            if not fit:
+                return []
+            # A tight crop hides the head's outline, which is enough to make the network unsure.
+            unclear = judge(rgb, fit.points, unsure=False)
+            return [_face(0, fit, appearance_of(rgb, fit.roi), unclear, rgb)]
+        if self._size and self._size != size_of(rgb):
+            self._identities.resize(self._size, size_of(rgb))
+        self._size = size_of(rgb)
+        cuts = [one.sees_cut(rgb, frame.time_s) for one in self._identities.in_scene]
+
+        fits = self._follow(frame)
+        if fits or not is_blank(rgb):
+            self._search(frame, fits, any(cuts))
+        verdicts, candidates = [], []
+        for fit in fits:
+            sure = fit.confidence >= self._backend.sure
+            verdicts.append(judge(rgb, fit.points, unsure=not sure))
+            appearance = appearance_of(rgb, fit.roi)
+            candidates.append(Candidate(fit.roi, appearance, frame.time_s, sure, not verdicts[-1]))
+        present = self._identities.assign(candidates, frame.time_s)
         self._visible = list(present)
-        faces = [_face(one.id, fits[n], appearances[n], frame) for one, n in present.items()]
+        faces = [
+            _face(one.id, fits[n], candidates[n].appearance, verdicts[n], rgb)
+            for one, n in present.items()
+        ]
         return sorted(faces, key=lambda face: face.id)
 
-    def _find(self, frame: Frame) -> list[Landmarks]:
+    def _follow(self, frame: Frame) -> list[Landmarks]:
         fits: list[Landmarks] = []
         for identity in self._visible:
             fit = fit_face(self._backend, frame.rgb, identity.expected(frame.time_s))
-            if fit and is_new(fit.roi, fits):
+            # After a cut, what lies in the old place has to convince as any new face does.
+            least = self._backend.convincing if identity.cut else 0
+            if fit and fit.confidence >= least and is_new(fit.roi, fits):
                 fits.append(fit)
-        if fits or not is_blank(frame.rgb):
-            for window in self._windows(frame, len(fits)):
-                fits += new_faces(self._backend, frame.rgb, window, fits)
         return fits
 
-    def _windows(self, frame: Frame, followed: int) -> Iterator[Roi]:
-        """Where the detector looks in this frame, into which `followed` faces were followed."""
-        count = next(self._frame_count)
-        hidden = [identity for identity in self._identities.known if identity.hidden_s]
-        whole_every = _WHOLE_EVERY_FRAMES_WHILE_HIDDEN if hidden else _WHOLE_EVERY_FRAMES
-        if count % whole_every == 0 or followed < max(len(self._visible), 1):
-            yield whole_window(frame.rgb)
-        if count % _TILE_EVERY_FRAMES == 0 or not followed:
-            tiles = tile_windows(frame.rgb, self._backend.smallest_face)
-            yield from tiles if count == 0 or not tiles else [tiles[next(self._tile) % len(tiles)]]
-        for identity in hidden:
-            if identity.hidden_s < _MISSED_S:
-                expected = identity.expected(frame.time_s)
-                yield Roi(expected.centre, expected.side * _SURROUNDINGS)
+    def _search(self, frame: Frame, fits: list[Landmarks], cut: bool) -> None:
+        """Adds to the faces that were followed those that the detector finds."""
+        rgb, time_s, followed = frame.rgb, frame.time_s, len(fits)
+
+        def search(window: Roi) -> None:
+            fits.extend(new_faces(self._backend, rgb, window, fits))
+
+        whole = whole_window(rgb)
+        upset = cut or followed < max(len(self._visible), 1)
+        missing = any(0 < one.hidden_s < _EXPECTED_BACK_S for one in self._identities.known)
+        if self._whole.is_due(time_s, missing, at_once=upset):
+            search(whole)
+        for identity in self._identities.in_scene:
+            if 0 < identity.hidden_s < _MISSED_S:
+                search(surroundings(identity.expected(time_s)))
+        if self._tiles.is_due(time_s, upset or len(fits) > followed > 0):
+            for tile in tile_windows(rgb, self._backend.smallest_face, fits):
+                search(tile)
+        if not fits and self._upside_down.is_due(time_s, alert=False):
+            search(whole.scaled(-1))
 
 
-def _face(face_id: int, fit: Landmarks, appearance: np.ndarray, frame: Frame) -> Face:
-    height, width = frame.rgb.shape[:2]
+def _face(
+    face_id: int, fit: Landmarks, appearance: np.ndarray, unclear: Unclear, rgb: np.ndarray
+) -> Face:
     corners = np.array([fit.points.min(axis=0), fit.points.max(axis=0)])
-    box = corners.clip(0, np.array([width, height], np.float32)).ravel()
-    return Face(face_id, fit.points, box, appearance)
+    box = corners.clip(0, np.array(size_of(rgb), np.float32)).ravel()
+    return Face(face_id, fit.points, box, appearance, unclear, size_of(rgb))

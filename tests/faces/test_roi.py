@@ -18,7 +18,7 @@ def test_detail_too_fine_for_the_cut_does_not_alias(shrink):
     stripes = np.zeros((700, 700, 3), np.uint8)
     stripes[:, ::2] = 255
     roi = Roi(350 + 350j, 100 * shrink)
-    assert roi.cut(stripes, 100).std() < 5 < 50 < roi.sample(stripes, 100).std()
+    assert roi.cut(stripes, 100).std() < 5
 
 
 @pytest.mark.parametrize("centre", [-900 - 900j, 900 + 20j])
