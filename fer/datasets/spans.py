@@ -94,8 +94,13 @@ def read_spans(clips: Sequence[tuple[Path, Row]], columns: Mapping[str, str]) ->
         }
         if times and is_image(path) and not is_animated(path):
             raise FerError(f"{row.origin}: {path.name} is a still, so it has no parts. {_HINT}")
+        if times and (empty := [name for meaning, name in columns.items() if meaning not in times]):
+            raise FerError(
+                f"{row.origin}: no time under {row.headings[empty[0]]!r}; fill it in, or leave "
+                "both times empty for the whole recording"
+            )
         if "duration" in times:
-            (start, unit), (length, its_unit) = times.get("start", (0, "")), times.pop("duration")
+            (start, unit), (length, its_unit) = times["start"], times.pop("duration")
             if "frames" in (unit, its_unit):
                 raise FerError(f"{row.origin}: with frame numbers, give the last, not a duration")
             times["end"] = start + length, "s"

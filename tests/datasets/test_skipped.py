@@ -11,7 +11,7 @@ def check(manifest, *names):
 
 def test_in_class_folders(tmp_path):
     mini.frames(tmp_path / "sad/take", ["1.png", "2.png"])
-    names = ["cover.jpg", "fear/a.CR2", "sad/b.psd", "sad/take/3.dng"]
+    names = ["cover.jpg", "fear/a.CR2", "sad/b.psd", "sad/c.3fr", "sad/take/3.dng"]
     for name in (*names, "sad/notes.txt", "sad/.hidden.png"):
         mini.text(tmp_path / name)
     check(mini.read(tmp_path), *names)
@@ -41,5 +41,5 @@ def test_in_a_published_layout_with_too_many_to_print(tmp_path):
 
 def test_where_nothing_can_be_read(tmp_path):
     mini.text(tmp_path / "sad/a.cr2")
-    with pytest.raises(FerError, match=r"cannot be read .*: sad/a\.cr2"):
+    with pytest.raises(FerError, match=r"cannot be read: sad/a\.cr2"):
         mini.read(tmp_path)

@@ -37,7 +37,7 @@ def spans(table, **named):
 
 
 def test_each_row_is_a_clip_of_its_own_frames(table, tmp_path):
-    source = recognise(table("start;end", "0.4;1", "1;1.2", "63;", ";"))
+    source = recognise(table("start;end", "0.4;1", "1;1.2", "63;64", ";"))
     ingest(source, tmp_path)
     manifest = Manifest.load(tmp_path)
     clips = media_clips(manifest, Path(source.media))
@@ -45,7 +45,7 @@ def test_each_row_is_a_clip_of_its_own_frames(table, tmp_path):
     assert manifest.clips["clip"].tolist() == [
         "a.mp4 @0.4-1",
         "a.mp4 @1-1.2",
-        "a.mp4 @63-",
+        "a.mp4 @63-64",
         "a.mp4",
     ]
     assert manifest.clips["sha256"].nunique() == 4
@@ -108,6 +108,7 @@ def test_span_columns_can_be_named_or_turned_off(table):
         ("start_ms;end_ms", ["1;1.500"], "row 2: .* decimals or thousands"),
         ("start;end", ["0;50", "50;100"], "row 3: .*past the last frame.*start_frame"),
         ("start_frame;end_frame", ["0;1700"], "row 2: the recording has no frame 1700"),
+        ("start;end", ["n/a;2"], "row 2: no time under 'start'"),
         ("start", ["1"], "'start' gives only one end"),
         ("start;end;fold", ["0;9;a", "1;2;a", "8;10;b"], "row 4: .*fold 'b'.*row 2"),
         ("start;end;subject", ["3;4;a", ";;b"], "row 2: .*subject 'a'.*row 3"),
