@@ -1,10 +1,9 @@
 """Decoding a video file, one frame at a time."""
 
 import errno
-from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from io import BytesIO
-from itertools import chain, groupby
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -12,7 +11,6 @@ import cv2
 import numpy as np
 from av.container import InputContainer
 from av.error import ErrorType
-from av.filter import Graph
 from av.format import Flags
 from av.stream import Disposition
 from av.video.reformatter import VideoReformatter
@@ -26,6 +24,7 @@ from fer.media.frame import (
     check_size,
     intact_file,
 )
+from fer.media.interlace import Stamped, deinterlaced
 from fer.media.packets import period_s, read_packets, tick_s
 from fer.media.tones import HLG, PQ, hdr_as_sdr
 
@@ -49,8 +48,6 @@ _CAUSES = {
 }
 _LARGEST_ALLOCATION = 2**31  # FFmpeg's: asked for more, it says that memory has run out
 
-type _Stamped = tuple[float, av.VideoFrame]
-
 
 def read_video(path: Path, from_s: float = 0) -> Generator[Timed]:
     """Starts with the last frame that is no later than `from_s`."""
@@ -73,10 +70,10 @@ def _read(path: Path, file: Path | BytesIO, from_s: float = 0) -> Iterator[Timed
         start_s, first = next(stamped)
         matrix, aspect = _display_matrix(first), float(stream.sample_aspect_ratio or 1)
         step_s = period_s(stream)
-        frames: Iterable[_Stamped] = chain([(start_s, first)], stamped)
+        frames: Iterable[Stamped] = chain([(start_s, first)], stamped)
         if (skip_s := from_s - _LEAD_FRAMES * step_s) > 0:
             frames = _decoded_from(path, start_s + skip_s)
-        for time_s, frame in _since(_deinterlaced(_timed(frames, start_s, step_s)), from_s):
+        for time_s, frame in _since(deinterlaced(_timed(frames, start_s, step_s)), from_s):
             width = max(1, round(frame.width * aspect))
             check_size(path, width, frame.height)
             yield time_s, _upright(_as_rgb(reformatter, frame, width), matrix)
@@ -107,14 +104,14 @@ def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
     return stream
 
 
-def _decoded_from(path: Path, from_s: float) -> Iterator[_Stamped]:
+def _decoded_from(path: Path, from_s: float) -> Iterator[Stamped]:
     with _open(path) as container:
         yield from _decoded(path, container, _video_stream(path, container), from_s)
 
 
 def _decoded(
     path: Path, container: InputContainer, stream: av.VideoStream, from_s: float | None = None
-) -> Iterator[_Stamped]:
+) -> Iterator[Stamped]:
     """Plays past a lost packet as players do, but not past much damage or a torn last frame."""
     # These store no presentation times, and FFmpeg guesses them badly.
     by_dts = container.format.name == "avi" or container.format.flags & Flags.no_timestamps.value
@@ -143,7 +140,7 @@ def _decoded(
         raise MediaError(f"{path}: damaged in {damaged} frames")
 
 
-def _timed(frames: Iterable[_Stamped], start_s: float, step_s: float) -> Iterator[_Stamped]:
+def _timed(frames: Iterable[Stamped], start_s: float, step_s: float) -> Iterator[Stamped]:
     """Stamps can be missing or repeated; time must still advance."""
     time_s = -step_s
     for stamp_s, frame in frames:
@@ -151,45 +148,13 @@ def _timed(frames: Iterable[_Stamped], start_s: float, step_s: float) -> Iterato
         yield time_s, frame
 
 
-def _since(frames: Iterator[_Stamped], from_s: float) -> Iterator[_Stamped]:
-    held: list[_Stamped] = []
+def _since(frames: Iterator[Stamped], from_s: float) -> Iterator[Stamped]:
+    held: list[Stamped] = []
     for stamped in frames:
         held = [stamped] if stamped[0] <= from_s else [*held, stamped]
         if stamped[0] >= from_s:
             break
     return chain(held, frames)
-
-
-def _deinterlaced(frames: Iterable[_Stamped]) -> Iterator[_Stamped]:
-    def interlaced_layout(stamped: _Stamped) -> tuple[int, int, str] | None:
-        _, frame = stamped
-        return (frame.width, frame.height, frame.format.name) if frame.interlaced_frame else None
-
-    for layout, run in groupby(frames, interlaced_layout):
-        if layout:
-            yield from _first_fields(run, *layout)
-        else:
-            yield from run
-
-
-def _first_fields(
-    frames: Iterable[_Stamped], width: int, height: int, pixel_format: str
-) -> Iterator[_Stamped]:
-    """Two moments share an interlaced frame's rows, which combs whatever moves. Keeps the first."""
-    graph = Graph()
-    graph.threads = 1
-    source = graph.add(
-        "buffer", video_size=f"{width}x{height}", pix_fmt=pixel_format, time_base="1"
-    )
-    graph.link_nodes(source, graph.add("bwdif", "send_frame"), graph.add("buffersink")).configure()
-    waiting: deque[float] = deque()
-    for time_s, frame in frames:
-        graph.vpush(frame)
-        waiting.append(time_s)
-        if len(waiting) > 1:  # the filter looks one frame ahead
-            yield waiting.popleft(), graph.vpull()
-    graph.vpush(None)
-    yield waiting.popleft(), graph.vpull()
 
 
 def _as_rgb(reformatter: VideoReformatter, frame: av.VideoFrame, width: int) -> np.ndarray:

@@ -68,6 +68,14 @@ def test_a_span_that_the_recording_lacks_is_refused(tmp_path, name):
     assert len(list(read_frames(Clip(path, None, 3, 4.5)))) == 25
 
 
+@pytest.mark.parametrize("name", ["a.mp4", "a.webm", "a.ts", "a.wmv", "a.h264"])
+def test_a_late_span_does_not_decode_what_comes_before(tmp_path, monkeypatch, name):
+    path, decoded = record(tmp_path, name, 400), []
+    monkeypatch.setattr("fer.media.video.check_length", lambda _, count: decoded.append(count))
+    assert len(list(read_frames(Clip(path, None, 15, 15.2)))) == 5
+    assert 5 <= len(decoded) < 50
+
+
 def test_spans_differ_in_content_and_share_their_recording(tmp_path):
     (path := tmp_path / "a.mp4").write_bytes(b"one")
     clips = [Clip(path), Clip(path, None, 1), Clip(path, None, None, 1), Clip(path, None, 1, 2)]

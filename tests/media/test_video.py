@@ -153,6 +153,19 @@ def test_interlaced_movement_has_no_comb(tmp_path, later_row):
     assert len(read(encode(tmp_path / "a.mp4", woven[:1], prepare=interlaced))) == 1
 
 
+def test_a_comb_is_removed_without_the_mark_and_other_video_is_left_alone(tmp_path):
+    moments = np.array([np.roll(drawn_face(480), 20 * field, 1) for field in range(8)])
+    woven = moments[::2].copy()
+    woven[:, 1::2] = moments[1::2, 1::2]
+    for pictures in (woven, moments[::2]):
+        path = encode(tmp_path / "a.mkv", pictures, "ffv1", setting(pix_fmt="yuv444p"))
+        for frame, first_field in zip(read(path), moments[::2], strict=True):
+            assert_close(frame.rgb, first_field, within=1.5)
+    with av.open(path) as container:
+        decoded = [frame.to_ndarray(format="rgb24") for frame in container.decode(video=0)]
+    assert np.array_equal([frame.rgb for frame in read(path)], decoded)
+
+
 @pytest.mark.parametrize("transfer", [PQ, HLG])
 def test_hdr_looks_like_the_ordinary_video(tmp_path, transfer):
     frame = av.VideoFrame.from_ndarray(as_hdr(FACE, transfer), "rgb48le")
