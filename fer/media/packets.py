@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
+from uuid import UUID
 
 import av
 from av.container import InputContainer
@@ -13,6 +14,7 @@ from fer.media.frame import ASSUMED_FRAMES_PER_S, MediaError
 _DURATION_SLACK_S = 0.5  # headers of whole files are often off by a few frames
 _LONGEST_PAUSE_S = 10  # in a stream, as for FFmpeg's own tools: more is a clock that was reset
 _INDEXED = ("avi", "matroska", "mov")
+_ASF_FILE_PROPERTIES = UUID("8cabdca1-a947-11cf-8ee4-00c00c205365").bytes_le
 
 
 def read_packets(
@@ -56,6 +58,12 @@ def _to_the_promised_end(
             if packet.is_corrupt and container.format.name != "mpegts":  # there, a loss or a join
                 raise MediaError(f"{path}: truncated or damaged at {reached_s:.1f} s")
             yield packet
+    if (
+        container.format.name == "asf"
+        and not container.duration
+        and _asf_size(path) > path.stat().st_size
+    ):
+        raise MediaError(f"{path}: truncated at {reached_s:.1f} s")
     if container.format.name in ("asf", "flv"):  # they do not say how long a frame lasts
         reached_s = max(reached_s, (shown_s or 0) + pause_s)
     is_stated = container.duration_estimation_method == "stream"
@@ -64,6 +72,14 @@ def _to_the_promised_end(
         promised_s = stream.frames * tick_s(stream)
     if reached_s < promised_s - _DURATION_SLACK_S:
         raise MediaError(f"{path}: truncated at {reached_s:.1f} s of {promised_s:.1f} s")
+
+
+def _asf_size(path: Path) -> int:
+    """What a WMV file's header states. FFmpeg hides its duration where much is missing."""
+    with path.open("rb") as file:
+        fields = file.read(2**16).partition(_ASF_FILE_PROPERTIES)[2]
+    is_broadcast = int.from_bytes(fields[72:73]) & 1  # its size was not known
+    return 0 if is_broadcast else int.from_bytes(fields[24:32], "little")
 
 
 def _on_one_clock(packets: Iterable[av.Packet], stream: av.VideoStream) -> Iterator[av.Packet]:

@@ -38,7 +38,7 @@ _ANIMATED = ("PNG", "WEBP", "GIF", "AVIF")  # further pictures in MPO and HEIF a
 _DAMAGE = (
     OSError,
     EOFError,
-    IndexError,
+    LookupError,
     OverflowError,
     RuntimeError,
     SyntaxError,

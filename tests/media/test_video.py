@@ -130,7 +130,12 @@ def test_a_slow_rate_is_no_truncation(tmp_path, name, codec, rate):
 
 @pytest.mark.parametrize(
     ("name", "codec", "rate"),
-    [("a.flv", "flv", 1), ("a.mkv", "libx264", 1), ("a.mxf", "mpeg2video", 25)],
+    [
+        ("a.flv", "flv", 1),
+        ("a.wmv", "wmv2", 1),
+        ("a.mkv", "libx264", 1),
+        ("a.mxf", "mpeg2video", 25),
+    ],
 )
 def test_a_cut_between_two_frames_is_still_truncation(tmp_path, name, codec, rate):
     with av.open(path := encode(tmp_path / name, NOISE, codec, rate=rate)) as container:
