@@ -12,7 +12,7 @@ from fer.faces.track import CROP_PX, FACE_PX
 
 _BROWS_TO_CHIN = 1.7  # outer-eye distances, with room for raised brows and a dropped jaw
 _JPEG_QUALITY = 95
-_REDUCIBLE_FROM_PX = 100  # such crops get a side that JPEG can decode to a half or a quarter
+_SMALL_PX = 100
 
 
 def crop_roi(points: np.ndarray, method: Method) -> Roi:
@@ -25,10 +25,10 @@ def crop_face(rgb: np.ndarray, points: np.ndarray, method: Method) -> bytes:
     """A square JPEG of up to CROP_PX, never larger than its source, and gray if that is."""
     roi = crop_roi(points, method)
     side = max(int(min(CROP_PX, roi.side, max(rgb.shape[:2]))), 1)
-    if side > _REDUCIBLE_FROM_PX:
-        side -= side % 4
-    # At the source's own scale, bilinear sampling would blur away its finest detail.
-    pixels = roi.cut(rgb, side, cv2.INTER_LINEAR if side == CROP_PX else cv2.INTER_CUBIC)
+    if side > _SMALL_PX:
+        pixels = roi.cut(rgb, side - side % 4)  # JPEG decodes that to a half or a quarter
+    else:
+        pixels = roi.cut(rgb, side, cv2.INTER_CUBIC)  # slower, but it has no detail to spare
     red, green, blue = cv2.split(pixels)
     gray = np.array_equal(red, green) and np.array_equal(green, blue)
     pixels = green if gray else cv2.merge([blue, green, red])

@@ -1,7 +1,7 @@
 """Finding faces in one picture: the backends, where they search, and which hits count."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Protocol
 
@@ -117,7 +117,7 @@ def _turned_over(backend: Backend, rgb: np.ndarray, face: Landmarks) -> Landmark
     return turned if turned and turned.confidence >= backend.sure else face
 
 
-def is_new(roi: Roi, faces: Sequence[Landmarks], apart: float = _SAME_FACE) -> bool:
+def is_new(roi: Roi, faces: Iterable[Landmarks], apart: float = _SAME_FACE) -> bool:
     return all(roi.distance(face.roi) > apart for face in faces)
 
 

@@ -2,29 +2,40 @@
 
 import itertools
 import math
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from fer.faces.roi import Roi, Size, rescale
 
-_CELLS = 8
+_CELLS = 12
 _WITH_HAIR = 1.2
-_SHADOW = 16  # added before the logarithm, so that noise in shadows stays small
+_SHADOW = (
+    0.15  # of the mean level, added before the logarithm, so that noise in shadows stays small
+)
 _BRIGHTNESS_AND_CHROMA = np.column_stack([np.ones(3) / 3, np.eye(3) - 1 / 3]).astype(np.float32)
 _WEIGHTS = np.array([1, 4 / 3, 4 / 3, 4 / 3], np.float32)  # colour tells more than shading
 _BRIGHTNESS_WEIGHT = 0.04
 _CELLS_COUNTED = 0.8
 _GRID = np.arange(_CELLS**2).reshape(_CELLS, _CELLS)
-_SIDES = [part.ravel() for part in (_GRID[:3], _GRID[-3:], _GRID[:, :3], _GRID[:, -3:])]
+_SIDES = [part.ravel() for part in (_GRID[:4], _GRID[-4:], _GRID[:, :4], _GRID[:, -4:])]
+_MIDDLE = _GRID[3:-3]
+_ZONES = np.array(  # hair, chin, face, and both sides
+    [part.ravel() for part in (_GRID[:3], _GRID[-3:], _MIDDLE[:, 3:-3], _MIDDLE[:, np.r_[-3:3]])]
+)
 
 # Values of `appearance_distance`.
-ALIKE = 0.085  # the same person, even across a cut
-_ALIKE_LATER = 0.13  # the same person after _DRIFT_S out of sight
+ALIKE = 0.07  # the same person, even across a cut
+_ALIKE_LATER = 0.1  # the same person after _DRIFT_S out of sight
 _SIMILAR = 0.15  # the same person in the same place, if nothing covers them
-_UNLIKE = 0.3  # someone else, even in the same place
+_UNLIKE = 0.22  # someone else, even in the same place
 _DRIFT_S = 2.0
+_SAME_SIDE = 0.14  # of a head whose other side is covered
+_VIEWS = 8  # remembered of each person, _VIEW_EVERY_S apart
+_VIEW_EVERY_S = 1.0
 
 # A cut is a change of the picture around a head that is large, and sudden beside those before it.
 _LEAST_CUT = 0.07
@@ -49,13 +60,25 @@ _APPEARANCE_CROWDED_S = 2.0
 def appearance_of(rgb: np.ndarray, roi: Roi) -> np.ndarray:
     """A head's coarse colours: enough to tell one scene's people apart, not to recognise them.
 
-    (cells, 4): the logarithm of brightness, and how far each colour's lies from that.
+    (2, cells, 4). First the cells in their places; then sorted within zones, which a turn of the
+    head or an expression changes less.
     """
-    cells = roi.scaled(_WITH_HAIR).thumbnail(rgb, _CELLS).reshape(-1, 3)
-    return np.log(cells + np.float32(_SHADOW)) @ _BRIGHTNESS_AND_CHROMA
+    cells = _cells(rgb, roi)
+    return np.array([cells, np.sort(cells[_ZONES], axis=1).reshape(cells.shape)])
 
 
 def appearance_distance(first: np.ndarray, second: np.ndarray) -> float:
+    return _difference(first[1], second[1])
+
+
+def _cells(rgb: np.ndarray, roi: Roi) -> np.ndarray:
+    """(cells, 4): the logarithm of brightness, and how far each colour's lies from that."""
+    cells = roi.scaled(_WITH_HAIR).thumbnail(rgb, _CELLS).reshape(-1, 3)
+    shadow = np.float32(1 + _SHADOW * cv2.mean(cells)[0])
+    return np.log(cells + shadow) @ _BRIGHTNESS_AND_CHROMA
+
+
+def _difference(first: np.ndarray, second: np.ndarray) -> float:
     """The worst cells are left out, and overall brightness counts little: a hand, or a lamp."""
     difference = first - second
     brightness = np.sort(difference[:, 0])[len(difference) // 2]
@@ -83,10 +106,11 @@ class Identity:
     usual: np.ndarray  # appearance, as a running mean
     latest: np.ndarray  # appearance when last seen plainly
     latest_s: float
-    place: np.ndarray  # appearance of `roi` in the latest frame, with or without the face
+    place: np.ndarray  # the cells of `roi` in the latest frame, with or without the face
     seen_s: float
     seen_alone: bool
     seen_plainly: bool
+    views: deque[np.ndarray]  # earlier appearances
     velocity: complex = 0j  # pixels a second
     hidden_s: float = 0.0  # up to the latest frame, so a long gap between frames hides nobody
     motion: float = 0.0  # how much `place` has lately changed from frame to frame
@@ -97,8 +121,8 @@ class Identity:
 
     def sees_cut(self, rgb: np.ndarray, time_s: float) -> bool:
         """Whether there is a cut between the last frame and this one."""
-        place = appearance_of(rgb, self.roi)
-        change = appearance_distance(place, self.place)
+        place = _cells(rgb, self.roi)
+        change = _difference(place, self.place)
         self.cut = change > min(max(_SUDDEN * self.motion, _LEAST_CUT), _SURE_CUT)
         fading = 1 - _new_share(time_s - self.seen_s - self.hidden_s, _MOTION_FADES_S)
         self.place, self.motion = place, max(change, self.motion * fading)
@@ -114,11 +138,13 @@ class Identity:
         if in_place and not face.crowded and self._is_poor_view(face):
             tolerance = math.inf
         elif self.cut or not in_place or self.hidden_s > _BEHIND_S:
-            unlikeness = min(unlikeness, appearance_distance(face.appearance, self.latest))
+            views = self.usual, self.latest, *self.views
+            unlikeness = min(appearance_distance(face.appearance, view) for view in views)
             drift = min((face.time_s - self.latest_s) / _DRIFT_S, 1)
             tolerance = ALIKE + drift * (_ALIKE_LATER - ALIKE)
         elif face.crowded:
-            tolerance = _SIMILAR if self.seen_alone else _UNLIKE
+            unlikeness = _difference(face.appearance[0], self.usual[0])  # shows a blend better
+            tolerance = _SIMILAR if self.seen_alone else math.inf
         else:  # a head that turns away looks unlike itself, but nobody else can be there yet
             tolerance = math.inf if self.hidden_s < _COASTING_S else _UNLIKE
         if unlikeness > tolerance:
@@ -130,13 +156,15 @@ class Identity:
         if not face.crowded and elapsed_s > 0:
             velocity = (face.roi.centre - self.roi.centre) / elapsed_s
             self.velocity += _new_share(elapsed_s, _VELOCITY_S) * (velocity - self.velocity)
-        self.place, self.roi, self.seen_s = face.appearance, face.roi, face.time_s
+        self.place, self.roi, self.seen_s = face.appearance[0], face.roi, face.time_s
         if self._is_poor_view(face):
             self.cut |= self.hidden_s > _BEHIND_S  # the next plain view settles who this is
             return
         memory_s = _APPEARANCE_CROWDED_S if face.crowded else _APPEARANCE_S
         share = _new_share(elapsed_s - self.hidden_s, memory_s) if self.seen_alone else 1
         self.usual = self.usual + share * (face.appearance - self.usual)
+        if face.time_s // _VIEW_EVERY_S > self.latest_s // _VIEW_EVERY_S and not face.crowded:
+            self.views.append(face.appearance)
         self.latest, self.latest_s, self.cut = face.appearance, face.time_s, False
         self.seen_alone |= not face.crowded
         self.seen_plainly |= face.sure and face.clear
@@ -151,7 +179,7 @@ class Identity:
         if not (self.cut or self.hidden_s) or appearance_distance(seen, usual) < _UNLIKE:
             return False
         # Very unlike as a whole, but alike on one side: half covered.
-        return any(appearance_distance(seen[side], usual[side]) < _ALIKE_LATER for side in _SIDES)
+        return any(_difference(seen[0, side], usual[0, side]) < _SAME_SIDE for side in _SIDES)
 
     def _coasted_s(self, time_s: float) -> float:
         return min(time_s - self.seen_s, _COASTING_S)
@@ -215,10 +243,11 @@ class Identities:
             usual=face.appearance,
             latest=face.appearance,
             latest_s=face.time_s,
-            place=face.appearance,
+            place=face.appearance[0],
             seen_s=face.time_s,
             seen_alone=not face.crowded,
             seen_plainly=face.sure and face.clear,
+            views=deque([face.appearance], _VIEWS),
         )
         self.known.append(one)
         return one

@@ -10,7 +10,7 @@ from enum import IntEnum
 import cv2
 import numpy as np
 
-from fer.faces.pose import head_frame
+from fer.faces.pose import head_frame, head_pose
 from fer.faces.roi import Roi, as_complex
 
 
@@ -23,6 +23,7 @@ class Unclear(IntEnum):
     DARK = 3
     BLURRED = 4
     COVERED = 5
+    TURNED_AWAY = 6
 
 
 CAUSES = (  # by code
@@ -32,9 +33,11 @@ CAUSES = (  # by code
     "the face is too dark",
     "the face is too blurred",
     "the face is covered",
+    "the face is turned too far to the side",
 )
 
 _MOST_ROLL = math.radians(135)
+_PROFILE_DEG = 40  # beyond this yaw, it is the head itself that hides half of the face
 _LEAST_EYE_DISTANCE_PX = 13  # between the outer corners
 _LEAST_HIGHLIGHT = 40  # gray level. Well-lit dark skin reaches twice that
 _LEAST_SHARPNESS = 0.52  # fine detail, as a share of coarse detail
@@ -73,7 +76,9 @@ def judge(rgb: np.ndarray, points: np.ndarray, unsure: bool) -> Unclear:
         return Unclear.DARK
     if patch.sharpness() < _LEAST_SHARPNESS:
         return Unclear.BLURRED
-    return Unclear.COVERED if patch.is_covered(unsure) else Unclear.NO
+    if patch.is_covered(unsure):
+        return Unclear.TURNED_AWAY if abs(head_pose(points)[0]) > _PROFILE_DEG else Unclear.COVERED
+    return Unclear.NO
 
 
 class _Patch:
