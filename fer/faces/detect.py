@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from fer.faces.roi import Landmarks, Roi
+from fer.faces.roi import Hit, Landmarks, Roi
 from fer.faces.settings import BackendName
 
 _ROOM = 1.6  # a face that fills the picture is found only with some room around it
@@ -32,7 +32,7 @@ class Backend(Protocol):
     convincing: float  # the confidence that a new face needs; one that is followed needs only some
     sure: float  # the confidence that an upright face in plain view has
 
-    def detect(self, rgb: np.ndarray, window: Roi) -> list[Roi]:
+    def detect(self, rgb: np.ndarray, window: Roi) -> list[Hit]:
         """What may be faces in `window`, roughly upright in it, the likeliest first."""
 
     def landmarks(self, rgb: np.ndarray, roi: Roi) -> Landmarks:
@@ -104,7 +104,7 @@ def new_faces(
         face = fit_face(backend, rgb, hit)
         if face and face.confidence < backend.sure:
             face = _turned_over(backend, rgb, face)
-        if face and face.confidence >= backend.convincing:
+        if face and (hit.certain or face.confidence >= backend.convincing):
             apart = _SAME_HEAD if face.confidence >= backend.sure else _SAME_HEAD_IF_UNSURE
             if is_new(face.roi, found, apart):
                 found.append(face)

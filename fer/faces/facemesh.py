@@ -17,7 +17,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from fer.faces.pose import LEFT_EYE_OUTER, RIGHT_EYE_OUTER
-from fer.faces.roi import Landmarks, Roi, as_complex, as_xy
+from fer.faces.roi import Hit, Landmarks, Roi, as_complex, as_xy
 from fer.runtime.errors import FerError
 from fer.runtime.files import atomic, file_sha256
 
@@ -26,6 +26,7 @@ _CELLS = np.arange(2, _INPUT_PX, 4)
 _ANCHORS = (_CELLS + 1j * _CELLS[:, None]).ravel()
 # Scores sink when small faces share a window, so the detector only proposes and the mesh decides.
 _LOWEST_LOGIT = -2
+_CERTAIN = 0.67  # false hits score up to 0.55, and masked faces about 0.85
 _SAME_FACE = 0.4  # boxes whose centres are nearer than this many sides are averaged
 _MESH_CONTEXT = 1.5  # the mesh network was trained on squares this many times the face
 _PIXEL_CENTRE = 0.5 + 0.5j  # the networks count from the first pixel's corner, we from its centre
@@ -67,7 +68,7 @@ class FaceMesh:
         self._detector = _Network(folder / DETECTOR.name, black=-1)
         self._mesh = _Network(folder / MESH.name, black=0)
 
-    def detect(self, rgb: np.ndarray, window: Roi) -> list[Roi]:
+    def detect(self, rgb: np.ndarray, window: Roi) -> list[Hit]:
         offsets, logits = self._detector(window.cut(rgb, _INPUT_PX))
         hits = np.flatnonzero(logits > _LOWEST_LOGIT)
         scores = 1 / (1 + np.exp(-logits[hits]))
@@ -80,7 +81,7 @@ class FaceMesh:
             best = scores.argmax()
             votes = scores * (abs(centres - centres[best]) <= _SAME_FACE * abs(edges[best]))
             centre, edge = np.average([centres, edges], axis=1, weights=votes)
-            faces.append(Roi(complex(centre), complex(edge)))
+            faces.append(Hit(complex(centre), complex(edge), bool(scores[best] > _CERTAIN)))
             scores = scores - votes
         return faces
 

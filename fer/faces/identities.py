@@ -171,9 +171,9 @@ class Identity:
 
     def _is_poor_view(self, face: Candidate) -> bool:
         """Too poor to call it someone else, or to remember this person by."""
-        if not self.seen_plainly:
-            return False
-        if not face.clear or not (face.sure or self.cut):
+        if not face.clear or not self.seen_plainly:
+            return not face.clear
+        if not face.sure and not self.cut:
             return True
         seen, usual = face.appearance, self.usual
         if not (self.cut or self.hidden_s) or appearance_distance(seen, usual) < _UNLIKE:

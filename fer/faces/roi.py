@@ -99,6 +99,13 @@ class Roi:
 
 
 @dataclass(frozen=True)
+class Hit(Roi):
+    """What a detector takes for a face."""
+
+    certain: bool = False  # it counts even if the landmark network is not convinced: a mask
+
+
+@dataclass(frozen=True)
 class Landmarks:
     points: np.ndarray  # (68, 2) float32, in iBUG order
     roi: Roi  # tight around the face: where to look in the next frame

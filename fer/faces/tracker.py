@@ -25,6 +25,7 @@ from fer.faces.settings import AlignSettings
 from fer.media.frame import Frame
 
 _MISSED_S = 1.0  # for this long after a face is lost, its surroundings are searched in every frame
+_MOST_MISSED = 4  # a cut can take a whole crowd away
 _EXPECTED_BACK_S = 5.0
 _VERDICT_HOLDS_S = 0.2  # unless there is a cut, or the network's confidence crosses `sure`
 _SLACK_S = 1e-6  # for the rounding of times
@@ -136,8 +137,9 @@ class Tracker:
         stirred = self._glance.is_due(time_s) and self._has_stirred(rgb, fits)
         if self._whole.is_due(time_s, missing or stirred, at_once=upset):
             search(whole)
-        for identity in self._identities.in_scene:
-            if 0 < identity.hidden_s < _MISSED_S:
+        missed = [one for one in self._identities.known if 0 < one.hidden_s < _MISSED_S]
+        for identity in missed[:_MOST_MISSED]:
+            if not identity.cut or is_new(identity.roi, fits):  # or someone has taken the place
                 search(surroundings(identity.expected(time_s)))
         if self._tiles.is_due(time_s, upset or len(fits) > followed > 0):
             for tile in tile_windows(rgb, self._backend.smallest_face, fits):

@@ -1,5 +1,6 @@
 """Drawn people in frames and videos."""
 
+import cv2
 import numpy as np
 
 from fer.demo.draw import Pose, draw_face, plain_wall
@@ -29,6 +30,10 @@ def scene(*people, size_px=(WIDTH, HEIGHT)):
 
 def portrait(seed=0, **pose):
     return scene((seed, Pose(**pose)))
+
+
+def resized(rgb, factor):
+    return cv2.resize(rgb, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
 
 
 def track(pictures, frames_per_s=25):

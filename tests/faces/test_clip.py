@@ -4,11 +4,12 @@ import pandas as pd
 import pytest
 
 from fer.demo.draw import Pose
-from fer.faces.clip import align_clip
+from fer.faces.clip import align_clip, as_track, detections_by_id, follow_faces, subject_detections
 from fer.faces.crop import crop_roi
 from fer.faces.roi import as_complex
 from fer.faces.track import Track
 from fer.media.clips import Clip, read_frames
+from fer.media.frame import Frame
 from tests.faces.scenes import BLACK, SETTINGS, middle_x, only_face, portrait, scene, video
 
 
@@ -49,10 +50,12 @@ def test_of_two_views_the_frontal_one_is_the_subject(tmp_path, frontal_x):
     assert middle_x(track.boxes) == pytest.approx([frontal_x] * 3, abs=0.03)
 
 
-def test_a_subject_who_comes_back_under_a_new_id_is_joined(tmp_path):
-    pictures = [portrait(x=0.3)] * 3 + [BLACK] * 260 + [portrait(x=0.7)] * 2
-    track = align_clip(video(tmp_path / "a.mp4", pictures), SETTINGS).track
-    assert track.frames.tolist() == [0, 1, 2, 263, 264]
+def test_a_subject_who_comes_back_under_a_new_id_is_joined():
+    pictures = [portrait(x=0.3)] * 3 + [BLACK] * 62 + [portrait(x=0.7)] * 2
+    frames = (Frame(number, number, rgb) for number, rgb in enumerate(pictures))
+    by_id = detections_by_id(follow_faces(frames, SETTINGS, cropped=False))
+    assert len(by_id) == 2
+    assert as_track(subject_detections(by_id.values())).frames.tolist() == [0, 1, 2, 65, 66]
 
 
 @pytest.mark.parametrize("turns", range(4))
@@ -96,10 +99,11 @@ def test_a_real_clip_loses_exactly_its_black_frames(shared_data):
     assert align_clip(clip, SETTINGS).track.frames.tolist() == lit
 
 
-def test_every_real_portrait_is_found(shared_data):
+def test_every_real_portrait_is_found_and_clear(shared_data):
     folder = shared_data / "london"
     paths = pd.read_csv(folder / "labels.csv")["path"]
-    assert [len(align_clip(Clip(folder / path), SETTINGS).track) for path in paths] == [1] * 102
+    tracks = [align_clip(Clip(folder / path), SETTINGS).track for path in paths]
+    assert [track.unclear.tolist() for track in tracks] == [[0]] * 102
 
 
 def test_a_real_portrait_is_not_taken_upside_down(shared_data, tmp_path):

@@ -1,4 +1,7 @@
+import functools
+import operator
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -6,7 +9,7 @@ import pytest
 from fer.demo.draw import Pose
 from fer.faces.tracker import Tracker
 from fer.media.frame import Frame
-from tests.faces.scenes import BLACK, SETTINGS, middle_x, only_face, portrait, scene, track
+from tests.faces.scenes import BLACK, SETTINGS, middle_x, only_face, portrait, resized, scene, track
 
 
 def ids(frames):
@@ -69,13 +72,52 @@ def test_someone_else_in_the_same_place_gets_a_new_id():
     assert [faces for faces in ids(found) if faces] == [[0], [1], [0]]
 
 
-@pytest.mark.parametrize(
-    ("size_px", "scale", "within_frames"), [((480, 270), 1, 30), ((1920, 1080), 0.1, 64)]
-)
-def test_a_newcomer_is_found(size_px, scale, within_frames):
-    first, second = (0, Pose(x=0.25)), (1, Pose(x=0.85, scale=scale))
-    alone, together = scene(first, size_px=size_px), scene(first, second, size_px=size_px)
-    found = track([alone] + [together] * within_frames)
+@pytest.mark.parametrize("frames_per_s", [10, 60])
+@pytest.mark.parametrize("first", range(4))
+def test_a_cut_gives_a_new_id_and_the_cut_back_the_old_one(first, frames_per_s):
+    one, other = [portrait(first)] * 2, [portrait(first + 1)] * 2
+    assert ids(track(one + other + one, frames_per_s)) == [[0], [0], [1], [1], [0], [0]]
+
+
+@pytest.mark.parametrize("seed", [0, 4])
+def test_an_id_survives_a_turn_to_the_side(seed):
+    yaws = [0, 20, 40, 60, 80, 90, 90, 90, 80, 60, 40, 20, 0]
+    found = ids(track((portrait(seed, yaw_deg=yaw) for yaw in yaws), frames_per_s=10))
+    assert found[-1] == [0]
+    assert set(functools.reduce(operator.iadd, found, [])) == {0}
+
+
+def test_an_id_survives_a_change_of_resolution():
+    rgb = portrait(x=0.3)
+    found = track([rgb, resized(rgb, 2), resized(rgb, 0.5)])
+    assert ids(found) == [[0]] * 3
+    assert [face.points[30, 0] for (face,) in found] == pytest.approx([144, 288, 72], rel=0.02)
+
+
+@pytest.mark.parametrize("frames_per_s", [10, 30, 60])
+def test_a_newcomer_is_found_as_soon_at_any_frame_rate(frames_per_s):
+    first, second = (0, Pose(x=0.25)), (1, Pose(x=0.75))
+    found = track([scene(first)] + [scene(first, second)] * (frames_per_s // 2), frames_per_s)
+    assert ids(found)[-1] == [0, 1]
+
+
+def test_everyone_in_a_video_call_is_found_once_it_opens():
+    tiles = [scene((seed, Pose(scale=0.7)), size_px=(192, 108)) for seed in range(25)]
+    call = np.vstack([np.hstack(tiles[row : row + 5]) for row in range(0, 25, 5)])
+    assert ids(track([call * 0, call, call])) == [[], [*range(25)], [*range(25)]]
+
+
+def test_threads_get_the_same_landmarks():
+    pictures = [portrait(seed) for seed in range(4)] * 4
+    with ThreadPoolExecutor(8) as pool:
+        for rgb, face in zip(pictures, list(pool.map(only_face, pictures)), strict=True):
+            assert np.array_equal(face.points, only_face(rgb).points)
+
+
+def test_a_small_newcomer_in_a_large_frame_is_found_within_two_seconds():
+    first, second = (0, Pose(x=0.25)), (1, Pose(x=0.85, scale=0.1))
+    alone, together = scene(first, size_px=(1920, 1080)), scene(first, second, size_px=(1920, 1080))
+    found = track([alone] + [together] * 10, frames_per_s=5)
     assert (ids(found)[0], ids(found)[-1]) == ([0], [0, 1])
 
 
