@@ -10,7 +10,7 @@ import numpy as np
 
 from fer.faces.crop import LazyCrop
 from fer.faces.detect import Backend, is_blank, load_backend, new_faces, whole_window
-from fer.faces.identities import ALIKE, appearance_distance
+from fer.faces.identities import SAME, appearance_distance
 from fer.faces.pose import head_frame, head_pose
 from fer.faces.roi import as_complex, as_xy, rescale
 from fer.faces.settings import AlignSettings
@@ -66,15 +66,22 @@ def clip_frames(clip: Clip, settings: AlignSettings, sideways: bool) -> Iterator
 
 
 def follow_faces(
-    frames: Iterable[Frame], settings: AlignSettings, cropped: bool, held_bytes: int = 0
+    frames: Iterable[Frame],
+    settings: AlignSettings,
+    cropped: bool,
+    held_bytes: int = 0,
+    enlarge: bool = False,
 ) -> Iterator[TrackedFrame]:
-    """Crops are put off for the latest `held_bytes` of frames, in case nobody asks for them."""
+    """Crops are put off for the latest `held_bytes` of frames, in case nobody asks for them.
+
+    `enlarge` is that of `crop_face`.
+    """
     tracker = Tracker(settings, cropped)
     put_off: deque[list[weakref.ref[LazyCrop]]] = deque()
     for frame in frames:
         detections = []
         for face in tracker.update(frame):
-            crop = LazyCrop(frame.rgb, face.points, settings.method)
+            crop = LazyCrop(frame.rgb, face.points, settings.method, enlarge)
             detections.append(Detection(frame.number, frame.time_s, face, crop))
         put_off.append([weakref.ref(detection.crop) for detection in detections])
         while len(put_off) * frame.rgb.nbytes > held_bytes:
@@ -107,7 +114,7 @@ class _Piece:
     def resembles(self, other: _Piece) -> bool:
         smaller, larger = sorted([self.size, other.size])
         similar_size = larger <= _LARGEST_SIZE_RATIO * smaller
-        return similar_size and appearance_distance(self.appearance, other.appearance) < ALIKE
+        return similar_size and appearance_distance(self.appearance, other.appearance) < SAME
 
 
 def subject_detections(detections_by_id: Iterable[list[Detection]]) -> list[Detection]:

@@ -21,10 +21,14 @@ def crop_roi(points: np.ndarray, method: Method) -> Roi:
     return Roi(complex(centre), complex(side * level_direction(points, method)))
 
 
-def crop_face(rgb: np.ndarray, points: np.ndarray, method: Method) -> bytes:
-    """A square JPEG of up to CROP_PX, never larger than its source, and gray if that is."""
+def crop_face(rgb: np.ndarray, points: np.ndarray, method: Method, enlarge: bool = False) -> bytes:
+    """A square JPEG of up to CROP_PX, never larger than its source, and gray if that is.
+
+    `enlarge` makes it CROP_PX whatever the source, as models of format 1 saw it in training.
+    Their LBP codes can tell the difference.
+    """
     roi = crop_roi(points, method)
-    side = max(int(min(CROP_PX, roi.side, max(rgb.shape[:2]))), 1)
+    side = CROP_PX if enlarge else max(int(min(CROP_PX, roi.side, max(rgb.shape[:2]))), 1)
     if side > _SMALL_PX:
         pixels = roi.cut(rgb, side - side % 4)  # JPEG decodes that to a half or a quarter
     else:
@@ -38,8 +42,8 @@ def crop_face(rgb: np.ndarray, points: np.ndarray, method: Method) -> bytes:
 class LazyCrop:
     """Holds on to its frame until it is first called."""
 
-    def __init__(self, rgb: np.ndarray, points: np.ndarray, method: Method) -> None:
-        self._crop: bytes | partial[bytes] = partial(crop_face, rgb, points, method)
+    def __init__(self, rgb: np.ndarray, points: np.ndarray, method: Method, enlarge: bool) -> None:
+        self._crop: bytes | partial[bytes] = partial(crop_face, rgb, points, method, enlarge)
 
     def __call__(self) -> bytes:
         if not isinstance(self._crop, bytes):

@@ -28,7 +28,8 @@ _ZONES = np.array(  # hair, chin, face, and both sides
 )
 
 # Values of `appearance_distance`.
-ALIKE = 0.07  # the same person, even across a cut
+SAME = 0.055  # the same person, on average over many frames
+_ALIKE = 0.07  # the same person, even across a cut
 _ALIKE_LATER = 0.1  # the same person after _DRIFT_S out of sight
 _SIMILAR = 0.15  # the same person in the same place, if nothing covers them
 _UNLIKE = 0.22  # someone else, even in the same place
@@ -41,6 +42,7 @@ _VIEW_EVERY_S = 1.0
 _LEAST_CUT = 0.07
 _SURE_CUT = 0.25
 _SUDDEN = 2.5
+_STILL = 0.03
 _MOTION_FADES_S = 0.3
 
 _REMEMBERED_S = 60.0
@@ -104,7 +106,7 @@ class Identity:
     id: int
     roi: Roi
     usual: np.ndarray  # appearance, as a running mean
-    latest: np.ndarray  # appearance when last seen plainly
+    latest: np.ndarray  # appearance when last recognisable
     latest_s: float
     place: np.ndarray  # the cells of `roi` in the latest frame, with or without the face
     seen_s: float
@@ -113,8 +115,9 @@ class Identity:
     views: deque[np.ndarray]  # earlier appearances
     velocity: complex = 0j  # pixels a second
     hidden_s: float = 0.0  # up to the latest frame, so a long gap between frames hides nobody
-    motion: float = 0.0  # how much `place` has lately changed from frame to frame
+    motion: float = _STILL  # how much `place` has lately changed from frame to frame
     cut: bool = False  # since it was last seen plainly
+    jolt_s: float = -math.inf  # when a cut came out of stillness, which no movement explains
 
     def expected(self, time_s: float) -> Roi:
         return self.roi.moved(self.velocity * self._coasted_s(time_s))
@@ -124,6 +127,8 @@ class Identity:
         place = _cells(rgb, self.roi)
         change = _difference(place, self.place)
         self.cut = change > min(max(_SUDDEN * self.motion, _LEAST_CUT), _SURE_CUT)
+        if self.cut and self.motion < _STILL:
+            self.jolt_s = time_s
         fading = 1 - _new_share(time_s - self.seen_s - self.hidden_s, _MOTION_FADES_S)
         self.place, self.motion = place, max(change, self.motion * fading)
         return self.cut
@@ -140,8 +145,10 @@ class Identity:
         elif self.cut or not in_place or self.hidden_s > _BEHIND_S:
             views = self.usual, self.latest, *self.views
             unlikeness = min(appearance_distance(face.appearance, view) for view in views)
+            if face.time_s == self.jolt_s:  # so every cell must still be in its place
+                unlikeness = _difference(face.appearance[0], self.latest[0])
             drift = min((face.time_s - self.latest_s) / _DRIFT_S, 1)
-            tolerance = ALIKE + drift * (_ALIKE_LATER - ALIKE)
+            tolerance = _ALIKE + drift * (_ALIKE_LATER - _ALIKE)
         elif face.crowded:
             unlikeness = _difference(face.appearance[0], self.usual[0])  # shows a blend better
             tolerance = _SIMILAR if self.seen_alone else math.inf
@@ -158,7 +165,10 @@ class Identity:
             self.velocity += _new_share(elapsed_s, _VELOCITY_S) * (velocity - self.velocity)
         self.place, self.roi, self.seen_s = face.appearance[0], face.roi, face.time_s
         if self._is_poor_view(face):
-            self.cut |= self.hidden_s > _BEHIND_S  # the next plain view settles who this is
+            if appearance_distance(face.appearance, self.latest) < _ALIKE:
+                self.latest, self.cut = face.appearance, False
+            else:  # the next plain view settles who this is
+                self.cut |= self.hidden_s > _BEHIND_S
             return
         memory_s = _APPEARANCE_CROWDED_S if face.crowded else _APPEARANCE_S
         share = _new_share(elapsed_s - self.hidden_s, memory_s) if self.seen_alone else 1

@@ -76,3 +76,9 @@ def test_crops_of_any_side_decode_to_the_same_picture(shrink, size_px):
     assert len(stored(jpeg)) <= min(CROP_PX, crop_roi(points, "eyes").side / shrink)
     first, second = decode([jpeg, crop_face(large, points, "eyes")], size_px, colour=True)
     assert abs(first.astype(int) - second).mean() < 5
+
+
+def test_a_crop_can_be_enlarged_for_models_of_format_1():
+    rgb = portrait()
+    sides = [len(stored(crop_face(rgb, only_face(rgb).points, "eyes", flag))) for flag in (0, 1)]
+    assert sides[0] < sides[1] == CROP_PX
