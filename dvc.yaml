@@ -1,19 +1,23 @@
-# params.yaml drives every `foreach`. A stage depends on the code that shapes its output.
+# params.yaml drives every `foreach`. Each stage also depends on a file under data/check, which
+# changes with the code and the library versions that shape that stage's output.
 stages:
   check:
     cmd: python -m stages.check
+    always_changed: true # DVC cannot see into the installed libraries
+    deps: [plugins]
     params:
       - params.yaml:
     # The report depends on data/evaluate, which must exist also while there is no run.
-    outs: [data/check.json, data/evaluate/check.json]
+    outs: [data/check, data/check.json, data/evaluate/check.json]
 
   generate:
     foreach: ${generate}
     do:
       cmd: python -m stages.generate ${key}
-      deps: [stages/generate.py, fer/demo, fer/media/writer.py, data/check.json]
+      deps: [stages/generate.py, "data/check/generate/${key}.json"]
       params: ["generate.${key}"]
-      outs: ["data/raw/${key}"]
+      outs:
+        - data/raw/${key}: {persist: true, cache: false} # DVC never deletes under data/raw
 
   # Once per dataset
 
@@ -21,13 +25,7 @@ stages:
     foreach: ${datasets}
     do:
       cmd: python -m stages.ingest ${key}
-      deps:
-        - stages/ingest.py
-        - fer/datasets
-        - fer/media
-        - data/check.json
-        - ${item.path}
-        - ${item.media}
+      deps: [stages/ingest.py, "data/check/ingest/${key}.json", "${item.path}", "${item.media}"]
       params: ["datasets.${key}"]
       outs: ["data/ingest/${key}"]
 
@@ -35,23 +33,16 @@ stages:
     foreach: ${datasets}
     do:
       cmd: python -m stages.align ${key}
-      deps:
-        - stages/align.py
-        - fer/datasets/manifest.py
-        - fer/media
-        - fer/faces
-        - fer/runtime/npz.py
-        - fer/runtime/shards.py
-        - data/ingest/${key}
+      deps: [stages/align.py, "data/check/align/${key}.json", "data/ingest/${key}"]
       params: [align]
       outs:
-        - data/align/${key}: {persist: true}  # the stage replaces only the shards that change
+        - data/align/${key}: {persist: true} # the stage replaces only the shards that change
 
   frontal:
     foreach: ${datasets}
     do:
       cmd: python -m stages.frontal ${key}
-      deps: [stages/frontal.py, fer/faces, "data/align/${key}"]
+      deps: [stages/frontal.py, "data/check/frontal/${key}.json", "data/align/${key}"]
       params: [frontal, align.method]
       outs: ["data/frontal/${key}.parquet"]
 
@@ -59,95 +50,80 @@ stages:
     foreach: ${datasets}
     do:
       cmd: python -m stages.features ${key}
-      deps:
-        - stages/features.py
-        - fer/faces/track.py
-        - fer/features/lbp.py
-        - fer/features/lbp_cache.py
-        - fer/features/pictures.py
-        - fer/runtime/npz.py
-        - fer/runtime/shards.py
-        - data/align/${key}
+      deps: [stages/features.py, "data/check/features/${key}.json", "data/align/${key}"]
       params: [features]
       outs:
         - data/features/${key}: {persist: true}
 
-  # Once per dataset and recipe
+  # Once per dataset, for each recipe that its runs use
 
   labels:
-    foreach: ${sample_sets}
+    foreach: ${datasets}
     do:
-      cmd: python -m stages.labels ${item.dataset} ${item.recipe}
+      cmd: python -m stages.labels ${key}
       deps:
         - stages/labels.py
-        - fer/recipes/labels.py
-        - fer/recipes/levels.py
-        - fer/datasets/labels.py
-        - fer/faces
-        - data/ingest/${item.dataset}
-        - data/align/${item.dataset}
-        - data/frontal/${item.dataset}.parquet
-      params: ["labels.${item.recipe}"]
-      outs: ["data/labels/${item.dataset}/${item.recipe}"]
+        - data/check/labels/${key}.json
+        - data/ingest/${key}
+        - data/align/${key}
+        - data/frontal/${key}.parquet
+      params: [labels]
+      outs: ["data/labels/${key}"]
 
   split:
-    foreach: ${sample_sets}
+    foreach: ${datasets}
     do:
-      cmd: python -m stages.split ${item.dataset} ${item.recipe}
-      deps: [stages/split.py, fer/recipes/split.py, "data/labels/${item.dataset}/${item.recipe}"]
-      params:
-        - split.folds
-        - split.repeats
-        - split.validation_share
-        - split.seed
-        - split.protocols.${item.recipe}
-      outs: ["data/split/${item.dataset}/${item.recipe}"]
+      cmd: python -m stages.split ${key}
+      deps: [stages/split.py, "data/check/split/${key}.json", "data/labels/${key}"]
+      params: [split]
+      outs: ["data/split/${key}"]
 
   augment:
-    foreach: ${sample_sets}
+    foreach: ${datasets}
     do:
-      cmd: python -m stages.augment ${item.dataset} ${item.recipe}
+      cmd: python -m stages.augment ${key}
       deps:
         - stages/augment.py
-        - fer/recipes/augment.py
-        - data/labels/${item.dataset}/${item.recipe}
-        - data/split/${item.dataset}/${item.recipe}
-      params: ["augment.${item.recipe}"]
-      outs: ["data/augment/${item.dataset}/${item.recipe}.parquet"]
+        - data/check/augment/${key}.json
+        - data/labels/${key}
+        - data/split/${key}
+      params: [augment]
+      outs: ["data/augment/${key}"]
 
-  # Once per run
+  # Once per run. `fingerprint` is quick, and lets through only the changes that reach the run.
+
+  fingerprint:
+    foreach: ${runs}
+    do:
+      cmd: python -m stages.fingerprint ${key}
+      deps:
+        - stages/fingerprint.py
+        - data/check/fingerprint/${key}.json
+        - data/ingest/${item.watch}
+        - data/align/${item.watch}
+        - data/features/${item.watch}
+        - data/labels/${item.watch}
+        - data/split/${item.watch}
+        - data/augment/${item.watch}
+        - ${item.after}
+      params: ["runs.${key}", datasets, align, frontal, features, labels, train]
+      outs: ["data/fingerprint/${key}"]
 
   train:
     foreach: ${runs}
-    do: &train
+    do:
       cmd: python -m stages.train ${key}
-      deps:
-        - stages/train.py
-        - fer/workspace/runs.py
-        - fer/faces
-        - fer/features
-        - fer/models
-        - fer/training
-        - data/ingest/${item.dataset}/dataset.json
-        - data/align/${item.dataset}
-        - data/${item.reads}/${item.dataset}
-        - data/labels/${item.dataset}/${item.recipe}
-        - data/split/${item.dataset}/${item.recipe}
-        - data/augment/${item.dataset}/${item.recipe}.parquet
-      params: ["runs.${key}", "${item.params}", train, align, frontal, "labels.${item.recipe}"]
+      deps: [stages/train.py, "data/fingerprint/${key}/train.json"]
       outs: ["models/${item.dataset}/${item.name}"]
 
   evaluate:
     foreach: ${runs}
-    do: &evaluate
+    do:
       cmd: python -m stages.evaluate ${key}
       deps:
         - stages/evaluate.py
-        - fer/evaluation
-        - fer/inference
-        - data/align/${item.dataset}
-        - data/labels/${item.dataset}/${item.recipe}
-        - data/split/${item.dataset}/${item.recipe}
+        - data/check/evaluate/${key}.json
+        - data/fingerprint/${key}/evaluate.json
         - models/${item.dataset}/${item.name}
       outs: ["data/evaluate/${item.dataset}/${item.name}"]
       metrics:
@@ -158,61 +134,12 @@ stages:
         - reports/${item.dataset}/${item.name}/curves.json:
             {x: epoch, y: validation_uar, title: "${key}"}
 
-  # Runs that start from another run's folds, and so inherit its dependencies
-
-  train_followup:
-    foreach: ${followups}
-    do:
-      <<: *train
-      deps:
-        - stages/train.py
-        - fer/models
-        - data/augment/${item.dataset}/${item.recipe}.parquet
-        - models/${item.dataset}/${item.parent}
-      params: ["followups.${key}", "${item.params}"]
-
-  evaluate_followup:
-    foreach: ${followups}
-    do:
-      <<: *evaluate
-      deps:
-        - stages/evaluate.py
-        - fer/evaluation
-        - fer/inference
-        - data/evaluate/${item.dataset}/${item.parent}
-        - models/${item.dataset}/${item.name}
-
-  # Runs across datasets. DVC cannot expand a list into deps, so these depend on all datasets.
-
-  train_transfer:
-    foreach: ${transfers}
-    do:
-      <<: *train
-      deps:
-        - stages/train.py
-        - fer/workspace/runs.py
-        - fer/faces
-        - fer/features
-        - fer/models
-        - fer/training
-        - data/ingest
-        - data/align
-        - data/features
-        - data/labels
-        - data/split
-        - data/augment
-      params: ["transfers.${key}", "${item.params}", train, align, frontal, "labels.${item.recipe}"]
-
-  evaluate_transfer:
-    foreach: ${transfers}
-    do: *evaluate
-
   # Once per workspace
 
   report:
     cmd: python -m stages.report
     # Whatever changes a face or a label changes data/evaluate too.
-    deps: [stages/report.py, fer/evaluation, fer/report, fer/studies/results.py, data/evaluate]
+    deps: [stages/report.py, data/check/report/all.json, data/evaluate]
     params:
       - params.yaml:
     outs:

@@ -1,6 +1,7 @@
 # The whole truth about what `dvc repro` builds. docs/params.md explains every key.
+fer_version: 0.3.0
 
-# What to build. `fer add` and `fer remove` edit these six sections.
+# What to build. `fer add` and `fer remove` edit these three sections.
 generate:
   demo: {people: 18, seed: 0}
 datasets:
@@ -9,18 +10,11 @@ datasets:
     media: data/raw/demo
     format: table
     synthetic: true
-sample_sets:
-  demo-hybrid: {dataset: demo, recipe: hybrid}
-  demo-multirate: {dataset: demo, recipe: multirate}
-  demo-sfcn: {dataset: demo, recipe: sfcn}
-  demo-mlcnn: {dataset: demo, recipe: mlcnn}
 runs:
-  demo-hybrid: {dataset: demo, recipe: hybrid, name: hybrid, model: hybrid, params: hybrid, reads: align}
-  demo-multirate: {dataset: demo, recipe: multirate, name: multirate, model: multirate, params: model, reads: features}
-  demo-sfcn: {dataset: demo, recipe: sfcn, name: sfcn, model: sfcn, params: sfcn, reads: align}
-  demo-mlcnn: {dataset: demo, recipe: mlcnn, name: mlcnn, model: mlcnn, params: mlcnn, reads: align}
-followups: {}
-transfers: {}
+  demo-hybrid: {dataset: demo, model: hybrid, name: hybrid, watch: demo, after: data/check.json}
+  demo-multirate: {dataset: demo, model: multirate, name: multirate, watch: demo, after: data/check.json}
+  demo-sfcn: {dataset: demo, model: sfcn, name: sfcn, watch: demo, after: data/check.json}
+  demo-mlcnn: {dataset: demo, model: mlcnn, name: mlcnn, watch: demo, after: data/check.json}
 
 align:
   backend: facemesh  # or fan
@@ -32,6 +26,14 @@ features:
 
 # A recipe is one name under labels, split.protocols and augment.
 labels:
+  default:
+    drop: []
+    rename: {}
+    first_half: false
+    frontal_only: false
+    min_frames: 1
+    derive_neutral: false
+    derive_levels: false
   hybrid:
     drop: []
     rename: {}
@@ -86,6 +88,7 @@ split:
   validation_share: 0.2
   seed: 0
   protocols:  # subject, leave_one_out, random_clips, multirate_paper or mlcnn_paper
+    default: subject
     hybrid: subject
     multirate: subject
     multirate_afew: subject
@@ -93,6 +96,7 @@ split:
     mlcnn: subject
     mlcnn_bu3dfe: subject
 augment:
+  default: {flip: original, angles_deg: [], brightness: [], balance: false}
   hybrid: {flip: none, angles_deg: [], brightness: [], balance: false}
   multirate: {flip: all, angles_deg: [-7.5, -5, -2.5, 2.5, 5, 7.5], brightness: [], balance: false}
   multirate_afew: {flip: original, angles_deg: [-2.5, 2.5], brightness: [], balance: false}

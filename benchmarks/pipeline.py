@@ -16,7 +16,7 @@ from benchmarks.commands import measure, new_workspace
 from benchmarks.inputs import repeated
 from fer.demo.generate import generate
 from fer.demo.settings import DemoSettings
-from fer.workspace.tools import PER_DATASET, PER_RECIPE
+from fer.workspace.tools import PREPROCESSING
 
 
 def megabytes(folder: Path) -> float:
@@ -47,7 +47,7 @@ def main(
 
         timed("fer add", "fer", "add", "many", many, "--models", model)
         if by_stage:
-            for stage in "check", *PER_DATASET, *PER_RECIPE, "train", "evaluate", "report":
+            for stage in "check", *PREPROCESSING, "fingerprint", "train", "evaluate", "report":
                 timed(stage, "dvc", "repro", stage)
             timed("nothing to do", "dvc", "repro")
         else:

@@ -26,47 +26,44 @@ from torch.utils.data import DataLoader, Dataset
 
 from benchmarks.literal_multirate import literal_copy
 from fer.faces.track import Track
-from fer.features.corpus import Corpus
+from fer.features.inputs import Frames
+from fer.features.transforms import apply_variants
 from fer.models import storage
-from fer.models.base import Batch, Model, collate
+from fer.models.base import Batch, Model, device_of
 from fer.models.multirate import Multirate
 from fer.recipes.augment import Variant
 from fer.runtime.device import device_name, pick_device
 from fer.runtime.parallel import worker_count
-from fer.training.feed import Feed
-from fer.training.loop import make_optimiser, train_epoch
+from fer.training.data import RunData
+from fer.training.loader import Loader
+from fer.training.loop import Trainer
 from fer.workspace import project
-from fer.workspace.editing import edited_params
-from fer.workspace.params import Followup, Params, Run
-from fer.workspace.presets import apply_preset
+from fer.workspace.editing import apply_preset, derive_keys, edited_params, put
+from fer.workspace.params import Params
 from fer.workspace.runs import training_of
-from fer.workspace.tools import PER_DATASET, PER_RECIPE
-
-CPU = torch.device("cpu")
-DFSCN = Followup(
-    dataset="demo", recipe="sfcn", name="dfscn", model="dfscn", params="dfscn", parent="sfcn"
-)
+from fer.workspace.tools import PREPROCESSING
 
 
 class PlainExamples(Dataset):
-    def __init__(self, model: Model, corpus: Corpus, table: pd.DataFrame) -> None:
-        self.model, self.corpus, self.table = model, corpus, table
+    def __init__(self, input: Frames, data: RunData, table: pd.DataFrame) -> None:
+        self.input, self.data, self.table = input, data, table
 
     def __len__(self) -> int:
         return len(self.table)
 
-    def __getitem__(self, row: int) -> tuple[Batch, int, int]:
+    def __getitem__(self, row: int) -> tuple[Batch, dict[str, int]]:
         example = self.table.iloc[row]
-        prepared = self.model.prepare(self.corpus.track(example), np.random.default_rng(row))
+        loaded = self.input.load(self.data.track(example), np.random.default_rng(row))
         variant = torch.tensor([[float(example[name]) for name in Variant._fields]])
-        inputs = self.model.render(collate([prepared], CPU), variant)
-        return {name: x[0] for name, x in inputs.items()}, example["emotion"], example["level"]
+        pictures = apply_variants(torch.tensor(loaded["frames"][None]), variant, self.input.cut_px)
+        targets = {name: example[name] for name in ("emotion", "level")}
+        return {"frames": self.input.normalise(pictures)[0]}, targets
 
 
 def plain_epoch(model: Model, loader: DataLoader, optimiser: torch.optim.Optimizer) -> None:
-    for inputs, *targets in loader:
-        inputs = {name: x.to(model.device) for name, x in inputs.items()}
-        loss = model.loss(inputs, *(target.to(model.device) for target in targets))
+    device = device_of(model)
+    for batch in loader:
+        loss = model.loss(*({name: x.to(device) for name, x in part.items()} for part in batch))
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
@@ -80,51 +77,58 @@ def second_run_s(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def compare(params: Params, run: Run, batches: int) -> None:
-    device, training = pick_device(), training_of(params, run)
-    corpus, ours = training.corpus, storage.build(training.card)
+def compare(params: Params, name: str, batches: int) -> None:
+    device, training = pick_device(), training_of(params, f"demo-{name}")
+    data, ours = training.data, storage.build(training.card)
     plain = literal_copy(ours) if isinstance(ours, Multirate) else copy.deepcopy(ours)
-    size = ours.settings.batch_size
-    examples = corpus.training_examples("1").sample(batches * size, replace=True, random_state=0)
-    feed = Feed(ours, corpus, examples.reset_index(drop=True))
-    # Not forked, or they would share each shard's read position.
-    loaders = {"num_workers": worker_count(), "multiprocessing_context": "spawn"}
-    options = {} if device == CPU else loaders | {"persistent_workers": True}
-    data = PlainExamples(copy.deepcopy(ours), corpus, feed.table)
-    loader = DataLoader(data, size, True, **options)
     plain.to(device)
-    storage.place(ours, device)
+    for weight in plain.parameters():
+        weight.data = weight.data.contiguous()
+    size = ours.settings.batch_size
+    examples = data.training_examples("1").sample(batches * size, replace=True, random_state=0)
+    source = Loader(ours.to(device), data, examples)
+    options = (
+        {} if device.type == "cpu" else {"num_workers": worker_count(), "persistent_workers": True}
+    )
+    loader = DataLoader(PlainExamples(ours.input, data, source.table), size, True, **options)
 
     plain_s = second_run_s(
         partial(plain_epoch, plain, loader, torch.optim.Adam(plain.parameters()))
     )
-    optimiser = make_optimiser(ours, ours.settings.learning_rate)
-    ours_s = second_run_s(partial(train_epoch, ours, feed, optimiser, np.random.default_rng(0)))
-    rates = f"{len(feed) / ours_s:7.2f} samples/s, against {len(feed) / plain_s:7.2f}"
-    print(f"{run.model:10} training   {rates}: {plain_s / ours_s:.1f}x")
+    ours_s = second_run_s(partial(Trainer(ours, source).train_epoch, 0))
+    rates = f"{len(source) / ours_s:7.2f} samples/s, against {len(source) / plain_s:7.2f}"
+    print(f"{name:10} training   {rates}: {plain_s / ours_s:.1f}x")
 
-    track = corpus.track(examples.iloc[0])
+    track = data.track(examples.iloc[0])
     ours_ms, plain_ms = (
         1000 * median(timeit.repeat(partial(answer, model.eval(), track), number=1, repeat=9))
         for model in (ours, plain)
     )
     times = f"{ours_ms:7.0f} ms from crops, against {plain_ms:4.0f}"
-    print(f"{run.model:10} one sample {times}: {plain_ms / ours_ms:.1f}x", flush=True)
+    print(f"{name:10} one sample {times}: {plain_ms / ours_ms:.1f}x", flush=True)
 
 
+@torch.inference_mode()
 def answer(model: Model, track: Track) -> torch.Tensor:
-    return model.infer([model.prepare(track)])["emotion"].cpu()
+    inputs = {
+        n: torch.tensor(x, device=device_of(model)) for n, x in model.input.batch([track]).items()
+    }
+    return model.predict(inputs)["emotion"].cpu()
 
 
 def preprocess_demo() -> Params:
     with edited_params() as document:
         apply_preset(document, "paper")
-    params = Params.load()
-    for stage in "generate", *PER_DATASET:
+        put(
+            document,
+            "runs",
+            "demo-dfscn",
+            {"dataset": "demo", "model": "dfscn", "start_from": "sfcn"},
+        )
+        params = derive_keys(document)
+    import_module("stages.check").main(params)
+    for stage in "generate", *PREPROCESSING:
         import_module(f"stages.{stage}").main(params, "demo")
-    for used in params.sample_sets.values():
-        for stage in PER_RECIPE:
-            import_module(f"stages.{stage}").main(params, "demo", used.recipe)
     return params
 
 
@@ -134,9 +138,9 @@ def main(batches: int = 1) -> None:
         with redirect_stdout(io.StringIO()):
             params = preprocess_demo()
         print(device_name(pick_device()))
-        compare(params, params.runs["demo-multirate"], batches)
-        for run in DFSCN, params.runs["demo-mlcnn"]:
-            compare(params, run, 4 * batches)  # their batches are far quicker
+        compare(params, "multirate", batches)
+        for name in "dfscn", "mlcnn":
+            compare(params, name, 4 * batches)  # their batches are far quicker
 
 
 if __name__ == "__main__":

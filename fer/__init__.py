@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from fer.inference.predictor import Predictor
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Set before any dependency is imported, and inherited by every stage and worker.
 for _switch in (

@@ -4,8 +4,9 @@ import gc
 import sys
 from collections.abc import Callable
 
-from fer.runtime.errors import plain_errors
+from fer.runtime.errors import end_quietly_on_interrupt, plain_errors
 
+end_quietly_on_interrupt()
 with plain_errors():  # OpenCV loads here first, and on a bare server it lacks libGL
     from fer.workspace.params import Params
 

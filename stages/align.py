@@ -13,7 +13,7 @@ from stages import run_stage
 def main(params: Params, dataset: str) -> None:
     manifest = Manifest.load(layout.data("ingest", dataset))
     table, facts = manifest.clips, manifest.facts
-    clips = media_clips(manifest, Path(params.datasets[dataset].media))
+    clips = media_clips(manifest, Path(params.source(dataset).media))
     rows = zip(table["clip"], clips, table["sha256"], table["problem"].isna(), strict=True)
     jobs = [AlignJob(name, clip, sha256) for name, clip, sha256, sound in rows if sound]
     align_clips(jobs, params.align, layout.data("align", dataset), facts.cropped, facts.sideways)

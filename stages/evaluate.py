@@ -2,19 +2,18 @@
 
 from fer.evaluation.evaluate import evaluate
 from fer.evaluation.publish import publish
-from fer.inference.logged import log_model
-from fer.runtime import layout
-from fer.workspace.params import Followup, Params
-from fer.workspace.runs import corpus_of
+from fer.runtime.layout import FINAL
+from fer.training.mlflow_model import log_model
+from fer.workspace.params import Params
+from fer.workspace.runs import training_of
 from stages import run_stage
 
 
 def main(params: Params, key: str) -> None:
-    run = params.all_runs[key]
-    parent = run.parent if isinstance(run, Followup) else None
-    result = evaluate(corpus_of(run), run.dataset, run.name, parent)
-    if tracker := publish(result):
-        log_model(tracker, result.mlflow_run, layout.model(run.dataset, run.name))
+    run, training = params.runs[key], training_of(params, key)
+    result = evaluate(training, run.name)
+    if (tracker := publish(result)) and FINAL in training.folds:
+        log_model(tracker, result.mlflow_run, run.folder)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from stages import run_stage
 
 
 def main(params: Params, dataset: str) -> None:
-    ingest(params.datasets[dataset], layout.data("ingest", dataset))
+    ingest(params.source(dataset), layout.data("ingest", dataset))
 
 
 if __name__ == "__main__":

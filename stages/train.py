@@ -1,6 +1,5 @@
 """Trains a run's model for every fold, then the final one."""
 
-from fer.runtime import layout
 from fer.training.logged import train_logged
 from fer.workspace.params import Params
 from fer.workspace.runs import training_of
@@ -8,9 +7,8 @@ from stages import run_stage
 
 
 def main(params: Params, key: str) -> None:
-    run = params.all_runs[key]
-    out = layout.model(run.dataset, run.name)
-    train_logged(training_of(params, run), run.dataset, run.name, out)
+    run = params.runs[key]
+    train_logged(training_of(params, key), run.name, run.folder)
 
 
 if __name__ == "__main__":

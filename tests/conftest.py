@@ -1,13 +1,19 @@
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 import torch
 
+from fer.cli.main import main
+from fer.datasets import registry as formats
+from fer.models import registry
 from fer.workspace import project
-from tests.workspaces import prepare_recipes, run_stages, set_params
+from tests.workspaces import preprocess, run_stages, set_params
 
 REPOSITORY = Path(__file__).parents[1]
+# The repository is a workspace too, so its own params.yaml is the user's to change.
+SHIPPED_PARAMS = project.TEMPLATES / "params.yaml"
 
 
 @pytest.fixture(scope="session")
@@ -23,6 +29,32 @@ def private_cache(tmp_path_factory, monkeypatch):
     """Keeps `.cache` and MLflow's store out of the checkout."""
     monkeypatch.setenv("DVC_ROOT", str(tmp_path_factory.mktemp("workspace")))
     monkeypatch.delenv("MLFLOW_TRACKING_URI", raising=False)
+
+
+@pytest.fixture(autouse=True)
+def forgotten_plugins():
+    """One process serves many workspaces here."""
+    yield
+    registry.code_of.cache_clear()
+    formats._added.clear()
+    for name in [name for name in sys.modules if name.partition(".")[0] == "plugins"]:
+        del sys.modules[name]
+    for name in registry._registered.keys() - registry.BUILT_IN.keys():
+        del registry._registered[name]
+
+
+@pytest.fixture
+def fer(monkeypatch, capsys):
+    def run(*arguments):
+        """What the command printed, or the message that it stopped with."""
+        monkeypatch.setattr(sys, "argv", ["fer", *map(str, arguments)])
+        monkeypatch.setattr("signal.signal", lambda *_: None)
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code or capsys.readouterr().out
+
+    return run
 
 
 @pytest.fixture(autouse=True)
@@ -42,8 +74,8 @@ def preprocessed_demo(tmp_path_factory):
         plain = {"flip": "original", "angles_deg": [], "brightness": [], "balance": False}
         set_params({"generate.demo.people": 6, "split.folds": 2})
         set_params({f"augment.{name}": dict(plain) for name in ("multirate", "sfcn", "mlcnn")})
-        run_stages("generate ingest align frontal features", "demo")
-        prepare_recipes("demo")
+        run_stages("generate", "demo")
+        preprocess("demo")
     return folder
 
 

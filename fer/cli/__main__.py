@@ -1,4 +1,4 @@
-"""`python -m fer.cli` runs a workspace's own copy of the code."""
+"""`python -m fer.cli` is the `fer` command."""
 
 from fer.cli.main import main
 

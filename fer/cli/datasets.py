@@ -1,7 +1,7 @@
 """Commands that bring datasets into a workspace and take them out."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
@@ -36,17 +36,49 @@ def add(
         bool | None,
         Option("--cropped/--not-cropped", help="Each picture is one face. [default: detected]"),
     ] = None,
+    folds: Annotated[int | None, Option(help="Of this dataset. [default: split.folds]")] = None,
+    same_people_as: Annotated[
+        str | None, Option(metavar="A,B", help="Datasets where a matching id is the same person.")
+    ] = None,
+    other_people_than: Annotated[
+        str | None, Option(metavar="A,B", help="Datasets that hold none of these people.")
+    ] = None,
+    train_on: Annotated[
+        str | None, Option(metavar="A,B", help="Train on these datasets, and test on NAME.")
+    ] = None,
+    start_from: Annotated[
+        str | None, Option(metavar="RUN|FOLDER", help="Fine-tune this trained model.")
+    ] = None,
+    seeds: Annotated[str | None, Option(metavar="0,1,2", help="Train once with each.")] = None,
+    recipe: Annotated[str | None, Option(help="[default: the model's own]")] = None,
+    run_name: Annotated[str | None, Option("--name", help="[default: the model's]")] = None,
 ) -> None:
     """Check a dataset, and register it and its runs."""
     from fer.workspace.add import add_dataset
 
-    options = {"format": format, "pattern": pattern, "shape": shape, "cropped": cropped}
+    options: dict[str, Any] = {
+        "format": format,
+        "pattern": pattern,
+        "shape": shape,
+        "cropped": cropped,
+    }
     options |= {
         "label_map": _pairs(label_map, "--label-map"),
         "columns": _pairs(columns, "--columns"),
     }
+    same_people = dict.fromkeys(_items(same_people_as), True)
+    same_people |= dict.fromkeys(_items(other_people_than), False)
+    options |= {"folds": folds, "same_people": same_people or None}
+    run: dict[str, Any] = {
+        "name": run_name,
+        "recipe": recipe,
+        "train_on": _items(train_on),
+        "start_from": start_from,
+    }
+    run["seeds"] = [int(seed) if seed.isdecimal() else seed for seed in _items(seeds)]
     given = {option: value for option, value in options.items() if value is not None}
-    print("\n".join(add_dataset(name, path, given, _items(models))))
+    chosen = {key: value for key, value in run.items() if value}
+    print("\n".join(add_dataset(name, path, given, _items(models), chosen)))
 
 
 def fetch(
@@ -66,8 +98,7 @@ def fetch(
 
 def remove(name: str) -> None:
     """Unregister a dataset and its runs. No file is deleted."""
-    from fer.workspace.editing import edited_params
-    from fer.workspace.remove import remove_dataset
+    from fer.workspace.editing import edited_params, remove_dataset
 
     with edited_params() as document:
         remove_dataset(document, name)

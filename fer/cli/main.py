@@ -6,7 +6,7 @@ import typer
 
 import fer
 from fer.cli import datasets, models, project, studies
-from fer.runtime.errors import plain_errors
+from fer.runtime.errors import end_quietly_on_interrupt, plain_errors
 
 app = typer.Typer(
     add_completion=False,
@@ -19,6 +19,7 @@ for command in (
     datasets.add,
     datasets.fetch,
     datasets.remove,
+    project.new_model,
     project.preset,
     project.preprocess,
     project.clean,
@@ -42,5 +43,6 @@ def options(
 
 
 def main() -> None:
+    end_quietly_on_interrupt()
     with plain_errors():
         app(prog_name="fer")

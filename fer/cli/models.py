@@ -50,9 +50,9 @@ def predict(
     The exit status is 3 if the table was written but an input was broken or got no answer.
     """
     from fer.inference.jobs import ModelFolder
-    from fer.inference.options import Options
     from fer.inference.outputs import Outputs
     from fer.inference.predict import predict
+    from fer.inference.samples import Options
     from fer.inference.sources import find_sources
     from fer.inference.summary import Summary
 

@@ -6,29 +6,37 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+import fer
+
 
 def init(
     folder: Annotated[Path, Argument(metavar="DIR")],
     upgrade: Annotated[
-        bool, Option("--upgrade", help="Refresh an existing workspace's code instead.")
+        bool, Option("--upgrade", help="Bring a workspace up to this version instead.")
     ] = False,
 ) -> None:
-    """Make a workspace: git, DVC, the code and the params."""
-    from fer.workspace import project
+    """Make a workspace: git, DVC, the pipeline and its params."""
+    from fer.workspace.project import create
+    from fer.workspace.upgrade import upgrade as bring_up
 
     if upgrade:
-        changed = project.upgrade(folder)
-        review = "Refreshed the code. Review it with `git diff --staged`, then commit."
-        print(review if changed else "The workspace already has this version's code.")
+        print(f"Upgraded {folder} to fer {fer.__version__}.", *bring_up(folder), sep="\n")
+        print("Review it with `git status` and `git diff`, then commit.")
     else:
-        project.create(folder)
+        create(folder)
         print(f"Made {folder}. In it, `dvc repro` runs the demo and `fer add` brings your data.")
+
+
+def new_model(name: str) -> None:
+    """Write a small working model into plugins/, and its settings into params.yaml."""
+    from fer.workspace import project
+
+    print(f"Wrote {project.new_model(name)}. Next: fer add DATASET --models {name}")
 
 
 def preset(name: Annotated[str, Argument(metavar="quick|paper")]) -> None:
     """Write a preset's sizes and schedules into params.yaml."""
-    from fer.workspace.editing import edited_params
-    from fer.workspace.presets import apply_preset
+    from fer.workspace.editing import apply_preset, edited_params
 
     with edited_params() as document:
         changes = apply_preset(document, name)

@@ -10,9 +10,12 @@ def results() -> None:
     from fer.report.terminal import print_results
     from fer.studies.results import load_standings
     from fer.workspace.params import Params
+    from fer.workspace.project import version_mismatch
     from fer.workspace.tools import is_up_to_date
 
-    print_results(load_standings(Params.load()))
+    print_results(load_standings(params := Params.load()))
+    if mismatch := version_mismatch(params):
+        print(f"note: {mismatch}")
     if not is_up_to_date("report"):
         print("params.yaml or the outputs have changed since these were reported: run `dvc repro`.")
 

@@ -19,6 +19,7 @@ _SPELLINGS = {
     "sadness": "sad",
     "surprise": "surprised sur",
 }
+KNOWN_LABELS = tuple(_SPELLINGS)
 _CLASSES = {word: name for name, words in _SPELLINGS.items() for word in (name, *words.split())}
 _AS_TYPED = str.maketrans("\u2018\u2019\u2013\u2014", "''--")  # before a word processor curled them
 

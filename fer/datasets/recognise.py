@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from fer.datasets.formats.table import TABLES, media_folder
-from fer.datasets.registry import FORMATS, format_named
+from fer.datasets.registry import all_formats, format_named
 from fer.datasets.skipped import skipped_files, skipped_notes
 from fer.datasets.source import DatasetSource
 from fer.datasets.tree import Place, Tree, common_folder, link_notes
 from fer.media.kinds import is_unsupported_media
-from fer.runtime.cache import workspace_root
 from fer.runtime.errors import FerError
 from fer.runtime.files import is_present
+from fer.runtime.layout import workspace_root
 
 _CANDIDATES_SHOWN = 8
 _PATTERN_HINT = "--pattern '{subject}/{label}/{_}.mp4' reads labels and people from names"
@@ -57,11 +57,11 @@ def _holding(place: Place) -> Path:
 
 
 def _candidates(tree: Tree, draft: DatasetSource) -> list[tuple[str, Place]]:
-    places = {name: form.locate(tree, draft) for name, form in FORMATS.items()}
+    places = {name: form.locate(tree, draft) for name, form in all_formats().items()}
     tables, folders = places.pop("table"), places.pop("folders")
     found = [(name, place) for name in places for place in places[name]]
     taken = {place.path for _, place in found}
-    shipped = {table for name, _ in found for table in FORMATS[name].shipped_tables}
+    shipped = {table for name, _ in found for table in format_named(name).shipped_tables}
     found += [("table", t) for t in tables if t.path not in taken and t.path.name not in shipped]
     # Several published datasets are class folders too, and their own readers know more.
     return found or [("folders", place) for place in folders]

@@ -23,6 +23,7 @@ from fer.datasets.formats import (
 )
 from fer.datasets.listing import Format
 from fer.runtime.errors import FerError
+from fer.runtime.plugins import load_plugins
 
 FORMATS = {
     "table": table.FORMAT,
@@ -47,7 +48,23 @@ FORMATS = {
 }
 
 
+_added: dict[str, Format] = {}
+
+
+def register_format(name: str, form: Format) -> None:
+    """For a plugin's reader."""
+    if name in FORMATS:
+        raise FerError(f"there is a format called {name!r} already")
+    _added[name] = form
+
+
+def all_formats() -> dict[str, Format]:
+    load_plugins()
+    return FORMATS | _added
+
+
 def format_named(name: str) -> Format:
-    if name not in FORMATS:
-        raise FerError(f"unknown format {name!r}; the formats are {', '.join(FORMATS)}")
-    return FORMATS[name]
+    known = FORMATS if name in FORMATS else all_formats()  # a plugin may take seconds to import
+    if name not in known:
+        raise FerError(f"unknown format {name!r}; the formats are {', '.join(known)}")
+    return known[name]

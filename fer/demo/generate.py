@@ -1,6 +1,7 @@
 """The demo dataset on disk: a label table, good clips, and a few that must be rejected."""
 
 import csv
+import shutil
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -13,10 +14,14 @@ from fer.demo.person import Person
 from fer.demo.settings import DemoSettings
 from fer.demo.take import Take
 from fer.media.writer import VideoWriter
-from fer.runtime.files import atomic
+from fer.runtime.cache import cache_folder
+from fer.runtime.files import atomic, file_sha256, read_json, write_json
 from fer.runtime.parallel import run_jobs
+from fer.runtime.provenance import provenance
 
 FRAMES_PER_S = 15
+
+_RECORD = ".drawn.json"
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,33 @@ class DemoClip:
 
 
 def generate(settings: DemoSettings, out: Path) -> None:
-    """Writes `out/labels.csv` and `out/clips/`, the same bytes for the same settings."""
+    """Writes `out/labels.csv` and `out/clips/`, the same bytes for the same settings.
+
+    It replaces only what it wrote before, and leaves a user's files where they are.
+    """
+    drawn = cache_folder("generate", settings, provenance("generate"))
+    if not (drawn / "labels.csv").exists():
+        _draw(settings, drawn)
+    files = [drawn / "labels.csv", *sorted(drawn.glob("clips/[!.]*"))]
+    new = {file.relative_to(drawn).as_posix(): file_sha256(file) for file in files}
+    old = read_json(out / _RECORD) if (out / _RECORD).exists() else {}
+    for name in sorted(old.keys() | new.keys()):
+        file = out / name
+        found = file_sha256(file) if file.exists() else None
+        if found and found != new.get(name):
+            if found == old.get(name, None if old else found):
+                file.unlink()
+            elif name in new:
+                print(
+                    f"Your {file} is now {file.rename(file.with_stem(f'{file.stem}-{found[:6]}'))}"
+                )
+        if name in new and not file.exists():
+            with atomic(file) as scratch:
+                shutil.copyfile(drawn / name, scratch)
+    write_json(out / _RECORD, new)
+
+
+def _draw(settings: DemoSettings, out: Path) -> None:
     clips = plan_clips(settings)
     list(run_jobs(partial(_write_clip, out), clips, "drawing demo clips"))
     with atomic(out / "labels.csv") as scratch, scratch.open("w", newline="") as file:

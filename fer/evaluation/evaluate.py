@@ -1,7 +1,6 @@
 """Evaluating one trained run."""
 
 import timeit
-from pathlib import Path
 
 import pandas as pd
 
@@ -9,53 +8,55 @@ from fer.evaluation import metrics
 from fer.evaluation.fusion import fuse_predictions, fusion_curve
 from fer.evaluation.multilabel import level_scores, multilabel_scores
 from fer.evaluation.predictions import out_of_fold
-from fer.evaluation.result import Funnel, LeftOut, Result, predictions_file, read_predictions
-from fer.features.corpus import Corpus
-from fer.models.base import Model
-from fer.models.card import Card
-from fer.models.storage import fold_folder
+from fer.evaluation.result import Funnel, LeftOut, Result, predictions_file
+from fer.inference.network import Network
+from fer.models.base import device_of
 from fer.runtime import layout
 from fer.runtime.device import device_name
 from fer.runtime.errors import FerError
 from fer.runtime.files import read_json
-from fer.training.folds import HISTORY
+from fer.training.data import RunData
 from fer.training.logged import RUN_IDS
+from fer.training.run import HISTORY, Training
 
 
-def evaluate(corpus: Corpus, dataset: str, run: str, parent: str | None) -> Result:
-    folder, out = layout.model(dataset, run), layout.data("evaluate", dataset, run)
-    card = Card.read(folder)
-    tables, model = out_of_fold(folder, corpus)
+def evaluate(training: Training, run: str) -> Result:
+    data = training.data
+    folder, out = layout.model(data.dataset, run), layout.data("evaluate", data.dataset, run)
+    tables = out_of_fold(training, folder)
     if not tables:
-        raise FerError(f"no test clip of {dataset} is usable; data/labels gives each one's reason")
-    plain, curve = tables["plain"], []
-    if parent:
-        still = read_predictions(layout.data("evaluate", dataset, parent))
+        raise FerError(f"no test clip of {data.dataset} is usable; data/labels gives the reasons")
+    first = training.fits[0].folder(folder)
+    network = Network(first)
+    card, plain, curve = network.card, tables["plain"], []
+    if (still := tables.pop("parent", None)) is not None:
         tables["fused"] = fuse_predictions(plain, still, card.settings["fusion_weight"])
         curve = fusion_curve(plain, still)
 
     classes, levels = card.task.classes, card.task.levels
     is_multilabel = f"score_{classes[0]}" in plain
+    variants = {name: t for name, t in tables.items() if name not in ("plain", "validation")}
     result = Result(
-        dataset=dataset,
+        dataset=data.dataset,
         run=run,
         model=card.model,
+        recipe=data.recipe,
         card=card.model_dump(),
-        protocol=corpus.protocol,
-        synthetic=corpus.synthetic,
-        levels_derived=corpus.levels_derived,
-        funnel=_funnel(corpus),
-        metrics=_scores(plain, corpus),
-        variants={name: metrics.headline(t) for name, t in tables.items() if name != "plain"},
+        protocol=training.protocol,
+        synthetic=data.synthetic,
+        levels_derived=data.levels_derived,
+        funnel=_funnel(data),
+        metrics=_scores(plain, tables["validation"], training),
+        variants={name: metrics.headline(table) for name, table in variants.items()},
         fusion_curve=curve,
         levels=level_scores(plain, levels) if "predicted_level" in plain else {},
         multilabel=multilabel_scores(plain, classes, levels) if is_multilabel else {},
-        histories={fold: read_json(fold_folder(folder, fold) / HISTORY) for fold in corpus.folds},
-        parameters=sum(tensor.numel() for tensor in model.state_dict().values()),
-        weights_bytes=_size(folder, card),
-        predict_ms=_predict_ms(model, corpus),
-        device=device_name(model.device),
-        data_hash=corpus.data_hash,
+        histories={fit.name: read_json(fit.folder(folder) / HISTORY) for fit in training.fits},
+        parameters=sum(tensor.numel() for tensor in network.model.state_dict().values()),
+        weights_bytes=sum((first / name).stat().st_size for name in card.weights),
+        predict_ms=_predict_ms(network, data),
+        device=device_name(device_of(network.model)),
+        data_hash=data.data_hash,
         mlflow_run=read_json(folder / RUN_IDS)["run"],
     )
     result.save(out)
@@ -64,36 +65,32 @@ def evaluate(corpus: Corpus, dataset: str, run: str, parent: str | None) -> Resu
     return result
 
 
-def _scores(predictions: pd.DataFrame, corpus: Corpus) -> dict[str, float]:
-    tested = corpus.roles[corpus.roles["role"] == "test"].merge(
-        corpus.clips, on=["dataset", "clip"]
-    )
+def _scores(plain: pd.DataFrame, validation: pd.DataFrame, training: Training) -> dict[str, float]:
+    tested = pd.concat(training.data.clips_of(fit.fold, "test") for fit in training.tested_fits)
     dropped = tested["label"][tested["left_out_by"].isin(["align", "frames"])]
-    scores = metrics.headline(predictions) | metrics.with_dropped(predictions, dropped)
-    scores["calibration_error"] = metrics.calibration_error(predictions)
-    if corpus.protocol.name == "multirate_paper":
-        scores["paper_weighted_accuracy"] = metrics.paper_weighted_accuracy(predictions)
-    return scores | {"samples": len(predictions), "dropped_test_clips": len(dropped)}
+    scores = metrics.headline(plain) | metrics.with_dropped(plain, dropped)
+    scores["validation_uar"] = metrics.headline(validation)["uar"]
+    scores["calibration_error"] = metrics.calibration_error(plain)
+    if training.protocol.name == "multirate_paper":
+        scores["paper_weighted_accuracy"] = metrics.paper_weighted_accuracy(plain)
+    seeds = len(training.seeds)
+    return scores | {"samples": len(plain) // seeds, "dropped_test_clips": len(dropped) // seeds}
 
 
-def _funnel(corpus: Corpus) -> Funnel:
-    clips, copies = corpus.clips, corpus.roles[corpus.roles["role"] == "duplicate"]
+def _funnel(data: RunData) -> Funnel:
+    clips, copies = data.clips, data.roles[data.roles["role"] == "duplicate"]
     reasons = clips.groupby(["left_out_by", "reason"]).size()
     return Funnel(
         clips_found=len(clips),
         left_out=[LeftOut(stage=by, reason=why, clips=n) for (by, why), n in reasons.items()],
         clips_used=clips["left_out_by"].isna().sum(),
-        samples=len(corpus.samples),
-        derived_neutrals=corpus.samples["derived"].sum(),
+        samples=len(data.samples),
+        derived_neutrals=data.samples["derived"].sum(),
         duplicates=len(copies.drop_duplicates(["dataset", "clip"])),
     )
 
 
-def _size(folder: Path, card: Card) -> int:
-    return sum((folder / name).stat().st_size for name in card.weights)
-
-
-def _predict_ms(model: Model, corpus: Corpus) -> float:
-    track = corpus.track(corpus.samples.iloc[0])
-    seconds = timeit.repeat(lambda: model.infer([model.prepare(track)]), number=1, repeat=3)
-    return round(1000 * min(seconds), 1)
+def _predict_ms(network: Network, data: RunData) -> float:
+    tracks = [data.track(data.samples.iloc[0])]
+    times = timeit.repeat(lambda: network.predict(network.input.batch(tracks)), number=1, repeat=3)
+    return round(1000 * min(times), 1)

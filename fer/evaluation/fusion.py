@@ -15,7 +15,7 @@ def fuse(sequence: np.ndarray, still: np.ndarray, weight: float) -> np.ndarray:
 
 def fuse_predictions(sequence: pd.DataFrame, still: pd.DataFrame, weight: float) -> pd.DataFrame:
     columns = sequence.filter(regex="^p_").columns
-    same_rows = sequence[["fold", "sample"]].merge(still, validate="one_to_one")
+    same_rows = sequence[["fold", "seed", "sample"]].merge(still, validate="one_to_one")
     fused = fuse(sequence[columns].to_numpy(), same_rows[columns].to_numpy(), weight)
     predicted = columns.str.removeprefix("p_")[fused.argmax(1)]
     return sequence.assign(predicted=predicted, **dict(zip(columns, fused.T, strict=True)))

@@ -40,7 +40,7 @@ def headline(predictions: pd.DataFrame) -> dict[str, float]:
 def with_dropped(predictions: pd.DataFrame, dropped_labels: pd.Series) -> dict[str, float]:
     """Each test clip that preprocessing lost counts as errors: as many as a clip gives samples."""
     classes = sorted({*predictions["label"], *predictions["predicted"], *dropped_labels})
-    clips = len(predictions.drop_duplicates(["fold", "clip"]))
+    clips = len(predictions.drop_duplicates(["fold", "seed", "clip"]))
     derived = predictions["label"][predictions["derived"]].value_counts()
     lost = dropped_labels.value_counts() * (len(predictions) - derived.sum()) / clips
     lost = lost.add(derived * len(dropped_labels) / clips, fill_value=0)

@@ -1,43 +1,63 @@
-"""Each fold's answers for its own test samples."""
+"""Each fold's answers for its own test and validation samples."""
 
+from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import torch
 
 from fer.evaluation.multilabel import label_names
-from fer.features.corpus import Corpus
+from fer.features.inputs import Arrays
 from fer.models import storage
-from fer.models.base import Model
+from fer.models.card import Task
 from fer.runtime.device import pick_device
 from fer.runtime.progress import progress
-from fer.training.feed import Feed
+from fer.training.loader import Loader, concatenate
+from fer.training.run import Training
 
-_KEPT = "^(fold|sample|clip|subject|label|level|derived)$|^meta_"
+_KEPT = "^(fold|seed|sample|clip|subject|label|level|derived)$|^meta_"
 
 
-def out_of_fold(run: Path, corpus: Corpus) -> tuple[dict[str, pd.DataFrame], Model]:
-    """The `plain` predictions and, where the model offers them, the `person_calibrated` ones.
+def out_of_fold(training: Training, run: Path) -> dict[str, pd.DataFrame]:
+    """The `plain` predictions for test samples, and the `validation` ones.
 
-    The last fold's model comes with them.
+    Where they apply, also the `person_calibrated` ones, and those of the `parent` to fuse with.
     """
-    tables: dict[str, list[pd.DataFrame]] = {}
-    for fold in progress(corpus.tested_folds, "testing folds"):
-        model, _ = storage.load(storage.fold_folder(run, fold), pick_device())
-        test = corpus.side(fold, "test")
+    tables, data = defaultdict(list), training.data
+    for fit in progress(training.tested_fits, "testing folds"):
+        model, card = storage.load(fit.folder(run), pick_device())
+        test, validation = (
+            data.side(fit.fold, role).assign(seed=fit.seed) for role in ("test", "validation")
+        )
         if test.empty:
             continue
-        tables.setdefault("plain", []).append(_table(model, corpus, test))
-        if model.calibrates_to_people and test["subject"].notna().all():
-            people = [_table(model, corpus, own, True) for _, own in test.groupby("subject")]
-            tables.setdefault("person_calibrated", []).extend(people)
-    return {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}, model
+        loader = Loader(model, data, test)
+        outputs = {"plain": loader.predictions()}
+        if card.calibrates_to_people and test["subject"].notna().all():
+            outputs["person_calibrated"] = _calibrated(loader)
+        if "fusion_weight" in card.settings and training.parent:
+            parent, _ = storage.load(training.parents[fit], pick_device())
+            outputs["parent"] = Loader(parent, data, test).predictions()
+        for name, own in outputs.items():
+            tables[name].append(_table(test, own, card.task))
+        held_out = Loader(model, data, validation).predictions()
+        tables["validation"].append(_table(validation, held_out, card.task))
+    return {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
 
 
-def _table(
-    model: Model, corpus: Corpus, samples: pd.DataFrame, calibrated: bool = False
-) -> pd.DataFrame:
-    outputs = Feed(model, corpus, samples).predictions(calibrated)
-    task = model.task
+@torch.no_grad()
+def _calibrated(loader: Loader) -> Arrays:
+    """Each person's samples are their own baseline."""
+    inputs = concatenate(list(loader.inputs()))
+    people = list(loader.table.groupby("subject").indices.values())
+    owns = ({name: values[rows] for name, values in inputs.items()} for rows in people)
+    outputs = concatenate([loader.model.predict_calibrated(own, own) for own in owns])
+    order = np.concatenate(people).argsort()
+    return {name: values.numpy(force=True)[order] for name, values in outputs.items()}
+
+
+def _table(samples: pd.DataFrame, outputs: Arrays, task: Task) -> pd.DataFrame:
     columns = {"predicted": pd.Index(task.classes)[outputs["emotion"].argmax(1)]}
     columns |= {f"p_{name}": p for name, p in zip(task.classes, outputs["emotion"].T, strict=True)}
     if "level" in outputs:

@@ -8,6 +8,7 @@ from fer.evaluation.result import Result, predictions_file, read_predictions
 from fer.runtime import layout
 from fer.runtime.files import read_json, write_json
 from fer.training.logged import RUN_IDS
+from fer.training.run import Fit
 from fer.training.tracking import Tracker, plain_store_errors
 
 
@@ -28,8 +29,9 @@ def publish(result: Result) -> Tracker | None:
     if not tracker.has_run(ids["run"]):
         return None
     tracker.log_metrics(ids["run"], numbers)
-    for fold, own in predictions.groupby("fold"):
-        tracker.log_metrics(ids["folds"][fold], headline(own))
+    for (fold, seed), own in predictions.groupby(["fold", "seed"]):
+        name = Fit(fold, seed, seed == predictions["seed"].iloc[0]).name
+        tracker.log_metrics(ids["folds"][name], headline(own))
     files: list[Path] = [*out.iterdir(), evaluated / "result.json", predictions_file(evaluated)]
     tracker.log_files(ids["run"], *files)
     return tracker

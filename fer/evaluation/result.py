@@ -29,7 +29,8 @@ class Result(Settings):
     dataset: str
     run: str
     model: str
-    card: dict[str, Any]  # the final model's model.json: settings, task and preprocessing
+    recipe: str
+    card: dict[str, Any]  # its model.json: settings, task and preprocessing
     protocol: Protocol
     synthetic: bool
     levels_derived: bool
@@ -59,7 +60,7 @@ class Result(Settings):
 def predictions_file(folder: Path, variant: str = "plain") -> Path:
     """A row per tested sample and fold.
 
-    Columns: fold, sample, clip, subject, label, level, derived, meta_*, predicted and p_<class>;
+    Columns: fold, seed, sample, clip, subject, label, level, derived, meta_*, predicted, p_<class>;
     from models that have them, predicted_level and score_<label>.
     """
     return folder / f"{variant}.parquet"

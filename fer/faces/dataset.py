@@ -11,11 +11,12 @@ from fer.faces.detect import load_backend
 from fer.faces.jobs import COUNTS, AlignJob, CachedAligner, Outcome
 from fer.faces.pose import is_frontal
 from fer.faces.settings import AlignSettings, FrontalSettings, Method
-from fer.runtime.cache import cache_folder, code_digest
+from fer.runtime.cache import cache_folder
 from fer.runtime.errors import FerError
 from fer.runtime.files import atomic
 from fer.runtime.parallel import run_jobs
 from fer.runtime.progress import progress
+from fer.runtime.provenance import provenance
 from fer.runtime.shards import Shards, ShardWriter
 
 _CAUSES_SHOWN = 10
@@ -30,7 +31,7 @@ def align_clips(
     sideways: bool = False,
 ) -> None:
     """Writes into `out` the tracks as shards, and `clips.parquet` with a row for every job."""
-    code = code_digest("media", "faces", "runtime/npz.py")
+    code = provenance("align")
     key = (settings.model_dump(), cropped, sideways, code)
     aligner = CachedAligner(cache_folder("align", *key), settings, cropped, sideways)
     shards = ShardWriter(out)

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 # Clockwise from the top left, which is the lowest bit.
 _NEIGHBOURS = ((0, 0), (0, 1), (0, 2), (1, 2), (2, 2), (2, 1), (2, 0), (1, 0))
 
@@ -17,6 +19,13 @@ def lbp[Array: Any](pictures: Array) -> Array:
         codes += codes
         codes += (pictures[..., top : top + height, left : left + width] > middle).view(codes.dtype)
     return codes
+
+
+def mirror_codes(codes: np.ndarray) -> np.ndarray:
+    """The codes of the mirrored pictures: each bit moves to its neighbour's mirror image."""
+    places = [_NEIGHBOURS.index((top, 2 - left)) for top, left in _NEIGHBOURS]
+    bits = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], 1, bitorder="little")
+    return np.packbits(bits[:, places], bitorder="little")[codes[..., ::-1]]
 
 
 def moments[Array: Any](pictures: Array) -> tuple[Array, Array]:

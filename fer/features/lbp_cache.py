@@ -1,54 +1,58 @@
-"""Every frame's LBP image and z-score statistics, for samples that are not augmented."""
+"""Every frame's LBP image and z-score statistics, for examples that are at most mirrored."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
 
 import cv2
 import numpy as np
 
 from fer.faces.track import Track
-from fer.features.lbp import LBP_BORDER_PX, lbp, moments
-from fer.features.pictures import centre, decode
-from fer.features.settings import FeatureSettings
-from fer.runtime.cache import code_digest, digest
+from fer.features.lbp import LBP_BORDER_PX, lbp, mirror_codes, moments
+from fer.features.pictures import SizePx, centre, decode
+from fer.runtime.cache import digest
 from fer.runtime.npz import Arrays, Stored
+from fer.runtime.provenance import provenance
+from fer.runtime.settings import Settings
 
-_CODE = "features/lbp.py", "features/lbp_cache.py", "features/pictures.py"
+
+class FeatureSettings(Settings):
+    size_px: SizePx
 
 
-class LbpFrames(NamedTuple):
-    codes: np.ndarray  # (frames, 1, size, size) uint8
-    mean: np.ndarray  # (frames, 1) float32
-    deviation: np.ndarray
+def lbp_frames(track: Track, size_px: int) -> np.ndarray:
+    """(frames, 1, size_px, size_px) uint8."""
+    return lbp(centre(decode(track.crops, size_px, colour=False), size_px + LBP_BORDER_PX))
 
-    def take(self, rows: Sequence[int] | np.ndarray) -> Self:
-        return type(self)(*(array[rows] for array in self))
 
-    @classmethod
-    def read(cls, stored: Stored) -> Self:
-        return cls(*map(stored.read, cls._fields))
+def read_lbp_frames(stored: Stored, rows: np.ndarray, flip: bool) -> tuple[np.ndarray, ...]:
+    """Float codes, and each frame's mean and standard deviation."""
+    codes = stored.read("codes")[rows]
+    if flip:
+        mirrored = mirror_codes(codes).astype(np.float32)
+        return mirrored, *moments(mirrored)
+    return codes.astype(np.float32), stored.read("mean")[rows], stored.read("deviation")[rows]
 
 
 @dataclass(frozen=True)
 class _Pending:
     track: Stored
     size_px: int
-
-    @property
-    def key(self) -> str:
-        return digest(self.track.key, self.size_px, code_digest(*_CODE))
+    key: str
 
     def arrays(self) -> Arrays:
         cv2.setNumThreads(1)  # the other cores have shards of their own
-        pictures = decode(Track.from_arrays(self.track.read).crops, self.size_px)
-        codes = lbp(centre(pictures, self.size_px + LBP_BORDER_PX))
-        return LbpFrames(codes, *moments(codes.astype(np.float32)))._asdict()
+        codes = lbp_frames(Track.from_arrays(self.track.read), self.size_px)
+        mean, deviation = moments(codes.astype(np.float32))
+        return {"codes": codes, "mean": mean, "deviation": deviation}
 
 
-def write_lbp_cache(aligned: Path, settings: FeatureSettings, out: Path) -> None:
+def write_lbp_cache(aligned: Path, size_px: int | None, out: Path) -> None:
+    """Without a size, no run reads it, and it is left empty."""
     from fer.runtime.shards import Shards, ShardWriter  # spares the workers pandas
 
-    clips = {clip: _Pending(track, settings.size_px) for clip, track in Shards(aligned).items()}
+    clips = {
+        clip: _Pending(track, size_px, digest(track.key, size_px, provenance("features")))
+        for clip, track in Shards(aligned).items()
+        if size_px
+    }
     ShardWriter(out, compress=True).write(clips, "writing LBP shards")

@@ -2,12 +2,16 @@
 
 import struct
 from collections.abc import Iterable
-from typing import Any
+from typing import Annotated, Any
 
 import cv2
 import numpy as np
+from pydantic import Field
 
 from fer.faces.track import CROP_PX, FACE_PX
+
+# A multiple of 8 keeps a crop's margin a whole number of pixels.
+SizePx = Annotated[int, Field(ge=16, multiple_of=8)]
 
 # JPEG decodes straight to a fraction of its size, several times faster.
 _REDUCTIONS = {

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fer.inference.columns import BOX, Row, Status, caveats
+from fer.inference.outputs import SIGNATURE
 from fer.media.frame import ASSUMED_FRAMES_PER_S, Frame, MediaError
 from fer.media.writer import VideoWriter
 
@@ -29,7 +30,7 @@ def annotate(
     opening = list(islice(frames, 2))
     step_s = opening[-1].time_s or 1 / ASSUMED_FRAMES_PER_S
     mark = next(landmarks, None)
-    with VideoWriter(out, max(1 / step_s, 1)) as writer:
+    with VideoWriter(out, max(1 / step_s, 1), comment=SIGNATURE) as writer:
         for frame in chain(opening, frames):
             rgb = frame.rgb.copy()
             while mark and mark["frame"] == frame.number:

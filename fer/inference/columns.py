@@ -48,11 +48,18 @@ def prediction_schema(classes: Sequence[str], levels: Sequence[str]) -> pa.Schem
     )
 
 
-def landmark_rows(source: str, moment: TrackedFrame) -> Iterator[Row]:
-    for face in (detection.face for detection in moment.detections):
-        row = {"source": source, "face": face.id, "frame": moment.number}
+def is_own_header(names: list[str]) -> bool:
+    classes, levels = (
+        [n.removeprefix(p) for n in names if n.startswith(p)] for p in ("p_", "intensity_")
+    )
+    return names in (LANDMARKS.names, prediction_schema(classes, levels).names)
+
+
+def landmark_rows(source: str, frame: TrackedFrame) -> Iterator[Row]:
+    for face in (detection.face for detection in frame.detections):
+        row = {"source": source, "face": face.id, "frame": frame.number}
         numbers = np.concatenate([face.box, head_pose(face.points), face.points.ravel()])
-        yield row | seconds(time_s=moment.time_s) | hundredths((*BOX, *_POSE, *_POINTS), numbers)
+        yield row | seconds(time_s=frame.time_s) | hundredths((*BOX, *_POSE, *_POINTS), numbers)
 
 
 def seconds(**times_s: float) -> Row:

@@ -14,10 +14,12 @@ import fer
 from fer.demo.draw import draw_face
 from fer.demo.person import Person
 from fer.faces.clip import as_track, follow_faces
-from fer.inference.analyser import Analyser
-from fer.inference.outputs import check_target
+from fer.features.inputs import Frames
+from fer.inference.outputs import SIGNATURE, check_target
 from fer.media.frame import Frame
+from fer.models import storage
 from fer.models.base import Batch, Model
+from fer.models.baselines import Baseline
 from fer.models.card import Card
 from fer.runtime.errors import FerError
 from fer.runtime.files import atomic
@@ -29,7 +31,7 @@ _EXAMPLE_FRAMES = 6
 
 
 class _Network(nn.Module):
-    """All that follows `render`."""
+    """All that follows its input."""
 
     def __init__(self, model: Model) -> None:
         super().__init__()
@@ -46,20 +48,19 @@ def export_onnx(folder: Path, out: Path) -> Card:
     import onnxruntime
 
     check_target(out, [".onnx"])
-    analyser = Analyser(folder)
-    card = analyser.card
-    if not analyser.model.neural:
+    model, card = storage.load(folder, torch.device("cpu"))
+    if isinstance(model, Baseline):
         raise FerError(
             f"{folder}: {card.model} is no network but a learner that is fitted again on loading, "
             "so it has no ONNX form; `fer predict` runs it"
         )
-    network = _Network(analyser.model.cpu().to(memory_format=torch.contiguous_format)).eval()
+    network = _Network(model.to(memory_format=torch.contiguous_format)).eval()
     # From a batch of one, torch would fix the batch size at 1.
-    traced, checked = _example(analyser, 2), _example(analyser, 3)
+    traced, checked = _example(model, card, 2), _example(model, card, 3)
     with torch.no_grad():
         expected = network(checked)
     program = _convert(network, traced, list(expected))
-    program.model.metadata_props.update(_metadata(card))
+    program.model.metadata_props.update(_metadata(card, model.input))
     with atomic(out) as scratch:
         program.save(scratch, external_data=False)
         session = onnxruntime.InferenceSession(scratch, providers=["CPUExecutionProvider"])
@@ -88,27 +89,28 @@ def _convert(network: _Network, inputs: Batch, outputs: list[str]) -> torch.onnx
     return program
 
 
-def _example(analyser: Analyser, batch_size: int) -> Batch:
+def _example(model: Model, card: Card, batch_size: int) -> Batch:
     """The network's inputs for clips of a drawn face."""
-    align = analyser.card.preprocessing.align
-    prepared = []
+    align = card.preprocessing.align
+    tracks = []
     for seed in range(batch_size):
         person = Person.random(np.random.default_rng(seed))
         frames = (
             Frame(number, number / 10, draw_face(person, "happiness", strength))
             for number, strength in enumerate(np.linspace(0, 1, _EXAMPLE_FRAMES))
         )
-        detections = [moment.detections[0] for moment in follow_faces(frames, align, cropped=True)]
-        prepared.append(analyser.model.prepare(as_track(detections)))
-    return {name: x.contiguous() for name, x in analyser.model.render_plain(prepared).items()}
+        detections = [frame.detections[0] for frame in follow_faces(frames, align, cropped=True)]
+        tracks.append(as_track(detections))
+    return {name: torch.from_numpy(array) for name, array in model.input.batch(tracks).items()}
 
 
-def _metadata(card: Card) -> dict[str, str]:
+def _metadata(card: Card, input: Frames) -> dict[str, str]:
     facts = card.model_dump(include={"settings", "preprocessing", "trained_on", "synthetic"})
     facts |= {
         "labels": card.task.classes,
         "levels": card.task.levels,
         "task": card.task.model_dump(),
     }
+    facts["input"] = {"type": type(input).__name__} | input.model_dump()
     encoded = {name: json.dumps(value) for name, value in facts.items()}
-    return encoded | {"model": card.model, "fer_version": fer.__version__}
+    return encoded | {"model": card.model, "fer_version": fer.__version__, "about": SIGNATURE}

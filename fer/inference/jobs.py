@@ -1,25 +1,25 @@
-"""Sharing sources out among processes. Only a process that runs the model imports torch."""
+"""Sharing sources out among processes."""
 
 import math
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import cv2
-import numpy as np
 
-from fer.inference.options import Options
+from fer.faces.clip import TrackedFrame
+from fer.features.inputs import Arrays
+from fer.inference import columns
+from fer.inference.analyser import Analyser
+from fer.inference.samples import Options
 from fer.inference.sources import Pixels, Source
+from fer.inference.tables import table_writer
 from fer.runtime.errors import FerError
 from fer.runtime.parallel import worker_count
-
-if TYPE_CHECKING:
-    from fer.inference.analyser import Analyser
-
-type Arrays = dict[str, np.ndarray]
+from fer.runtime.progress import counter
 
 # Rough costs. They decide only how the work is divided.
 _STILL_S = 0.02
@@ -41,6 +41,24 @@ class Job:
     def __str__(self) -> str:
         return " or ".join(source.name for source in self.sources)
 
+    def run(self, analyser: Analyser) -> None:
+        with ExitStack() as stack:
+            add = stack.enter_context(table_writer(self.predictions, analyser.schema))
+            count = stack.enter_context(counter("frames", self.counts_frames))
+            add_landmarks = self.landmarks and stack.enter_context(
+                table_writer(self.landmarks, columns.LANDMARKS)
+            )
+
+            def on_frame(source: Source, frame: TrackedFrame) -> None:
+                count()
+                if add_landmarks:
+                    for row in columns.landmark_rows(source.name, frame):
+                        add_landmarks(row)
+
+            for one in self.sources:
+                for row in analyser.rows(one, self.options, self.baseline, partial(on_frame, one)):
+                    add(row)
+
 
 class ModelFolder:
     """A model that is loaded where it is first needed, in this process or in a worker."""
@@ -51,8 +69,6 @@ class ModelFolder:
 
     @property
     def analyser(self) -> Analyser:
-        from fer.inference.analyser import Analyser
-
         self._loaded = self._loaded or Analyser(self.path)
         return self._loaded
 
@@ -70,7 +86,7 @@ class Worker:
         analyser = _kept_model(self).analyser
         if self.card not in (None, analyser.card.model_dump_json()):
             raise FerError(f"{self.folder} has changed since it was loaded; load it again")
-        analyser.run(job)
+        job.run(analyser)
 
 
 @lru_cache(maxsize=1)

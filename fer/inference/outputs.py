@@ -1,14 +1,21 @@
 """The files that a prediction writes, checked before any work is done."""
 
+import mmap
 import os
+import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from pyarrow import ArrowInvalid, parquet
+
+from fer.inference.columns import is_own_header
 from fer.inference.sources import File, Source
 from fer.inference.tables import FORMATS
 from fer.media.kinds import is_image
 from fer.runtime.errors import FerError
+
+SIGNATURE = "An output of fer"  # in the metadata of videos, plots and exported models
 
 _SUFFIXES: dict[str, Collection[str]] = {
     "out": FORMATS,
@@ -49,3 +56,23 @@ def check_target(path: Path, suffixes: Collection[str], inputs: Iterable[Path] =
     places = [real, real.parent] if is_image(real) else [real]
     if real.exists() and any(i.exists() and i.samefile(p) for i in inputs for p in places):
         raise FerError(f"{path} is an input, and is never overwritten")
+    if real.exists() and real.stat().st_size and not _is_earlier_output(real, path.suffix.lower()):
+        raise FerError(f"{path} exists and is not an earlier output; choose another name")
+
+
+def _is_earlier_output(file: Path, suffix: str) -> bool:
+    """Tables are known by their columns, exactly as they were written: an edited one is kept."""
+    if suffix == ".parquet":
+        try:
+            return is_own_header(parquet.read_schema(file).names)
+        except ArrowInvalid:
+            return False
+    with file.open("rb") as opened:
+        if suffix not in FORMATS:
+            with mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                return content.find(SIGNATURE.encode()) >= 0
+        start = opened.read(1 << 16).decode(errors="replace")
+    if suffix == ".csv":
+        return is_own_header(start.partition("\n")[0].strip('"').split('","'))
+    first_row = start.removeprefix("[\n").partition("\n")[0]
+    return start == "[\n]\n" or is_own_header(re.findall(r'[{ ]"([^"]+)": ', first_row))

@@ -8,8 +8,8 @@ from pyarrow import parquet
 
 from fer.inference.columns import Row, Status
 from fer.inference.jobs import Job, ModelFolder, in_groups, worthwhile_workers
-from fer.inference.options import Options
 from fer.inference.outputs import Outputs
+from fer.inference.samples import Options
 from fer.inference.sources import Source
 from fer.inference.tables import as_frame, read_rows, table_writer
 from fer.runtime.errors import FerError
@@ -61,7 +61,7 @@ def _run(model: ModelFolder, jobs: list[Job], workers: int, shows_progress: bool
         return
     analyser = model.analyser
     for job in progress(jobs, "predicting") if shows_progress and len(jobs) > 1 else jobs:
-        analyser.run(job)
+        job.run(analyser)
 
 
 def _join(parts: list[Path], out: Path) -> None:

@@ -10,9 +10,9 @@ import pyarrow as pa
 
 from fer.inference.columns import SYNTHETIC
 from fer.inference.jobs import ModelFolder
-from fer.inference.options import Options
 from fer.inference.outputs import Outputs
 from fer.inference.predict import predict
+from fer.inference.samples import Options
 from fer.inference.sources import ColourOrder, File, Input, PathLike, find_sources
 from fer.inference.tables import as_frame
 from fer.models.card import Card
@@ -80,6 +80,6 @@ class Predictor:
 
     def onnx_inputs(self, file: PathLike) -> dict[str, np.ndarray]:
         """What the exported network takes for this file's main face, as with `clip=True`."""
-        for inputs in self._model.analyser.rendered(File.at(Path(file)), Options(clip=True)):
-            return {name: tensor.contiguous().numpy(force=True) for name, tensor in inputs.items()}
+        for inputs in self._model.analyser.inputs(File.at(Path(file)), Options(clip=True)):
+            return inputs
         raise FerError(f"{file}: no usable face")

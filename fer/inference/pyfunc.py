@@ -1,5 +1,6 @@
 """The script that MLflow runs to load a logged model, in place of a pickle."""
 
+import os
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,8 @@ import fer
 
 class MediaModel(PythonModel):
     def load_context(self, context: PythonModelContext) -> None:
+        if plugins := context.artifacts.get("plugins"):
+            os.environ["FER_PLUGINS"] = plugins
         self._predictor = fer.load(context.artifacts["model"])
 
     def predict(

@@ -1,5 +1,6 @@
 """From footage to what a model looks at, by the rules of its training."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -11,16 +12,35 @@ from fer.faces.detect import is_face_crop, load_backend
 from fer.faces.pose import is_frontal
 from fer.faces.track import Track
 from fer.features import sampling
+from fer.features.inputs import Arrays, Frames
 from fer.inference.columns import Status
-from fer.inference.options import Options
 from fer.inference.sources import Source
 from fer.inference.windows import Window, sliding_windows, whole_clip
-from fer.models.base import Model
 from fer.models.card import Card
+from fer.runtime.errors import FerError
 
 _STILLS_WINDOW_S = 0.5  # stills have no duration to take a window's length from
 _STILLS_PER_CLIP = 16
 _HELD_FRAME_BYTES = 128 << 20  # six seconds at 640x360
+_SHORTEST_WINDOW_S = 0.01
+
+
+@dataclass(frozen=True)
+class Options:
+    """`Predictor.predict` explains each one."""
+
+    clip: bool = False
+    window_s: float | None = None
+    cropped: bool = False
+    sideways: bool = False
+
+    def __post_init__(self) -> None:
+        if self.window_s is None:
+            return
+        if self.clip:
+            raise FerError("choose either one answer per clip or a window length, not both")
+        if not _SHORTEST_WINDOW_S <= self.window_s < math.inf:
+            raise FerError(f"a window lasts {_SHORTEST_WINDOW_S} s or more, not {self.window_s}")
 
 
 @dataclass(frozen=True)
@@ -36,11 +56,12 @@ class Sample:
 
 @dataclass(frozen=True)
 class Sampler:
-    model: Model
     card: Card
+    input: Frames
+    needs_clips: bool
     options: Options
 
-    def moments(self, source: Source) -> Iterator[TrackedFrame]:
+    def tracked(self, source: Source) -> Iterator[TrackedFrame]:
         align, cropped = self.card.preprocessing.align, self.options.cropped
         frames = source.frames(align, self.options.sideways)
         if self.card.preprocessing.cropped and source.is_still and not cropped:
@@ -49,11 +70,11 @@ class Sampler:
             frames = chain([picture], frames)
         yield from follow_faces(frames, align, cropped, _HELD_FRAME_BYTES)
 
-    def windows(self, moments: Iterable[TrackedFrame]) -> Iterator[Window]:
+    def windows(self, frames: Iterable[TrackedFrame]) -> Iterator[Window]:
         if self.options.clip:
-            return whole_clip(moments)
+            return whole_clip(frames)
         length_s = self.options.window_s or self.card.preprocessing.window_s or _STILLS_WINDOW_S
-        return sliding_windows(moments, length_s)
+        return sliding_windows(frames, length_s)
 
     def samples(self, window: Window) -> Iterator[Sample]:
         tracks = [as_track(detections) for detections in window.faces]
@@ -63,13 +84,13 @@ class Sampler:
             is_largest = place == np.argmax(areas)
             yield Sample(detections[0].face.id, track, track.take(rows), status, is_largest)
 
-    def prepared(self, sample: Sample) -> list[dict[str, np.ndarray]]:
+    def inputs(self, sample: Sample) -> Arrays:
         """One input, unless the model knows only stills: it is never shown frames together."""
         track = sample.usable
         if self.card.task.shape != "still":
-            return [self.model.prepare(track)]
+            return self.input.batch([track])
         count = min(_STILLS_PER_CLIP, len(track)) if self.options.clip else 1
-        return [self.model.prepare(track.take([n])) for n in sampling.centres(len(track), count)]
+        return self.input.batch([track.take([n]) for n in sampling.centres(len(track), count)])
 
     def _usable_rows(self, track: Track, frame_count: int) -> tuple[np.ndarray, Status]:
         trained = self.card.preprocessing
@@ -78,7 +99,7 @@ class Sampler:
         # A window is as long as what the rules left of a clip, so it is not halved again.
         shape = trained.clip_shape if self.options.clip else self.card.task.shape
         usable = rules.usable_rows(track.frames, frontal, shape, frame_count)
-        if self.model.needs_clips and frame_count == 1:
+        if self.needs_clips and frame_count == 1:
             return usable, Status.TOO_SHORT
         if len(usable) >= rules.min_frames:
             return usable, Status.OK

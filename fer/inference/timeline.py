@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fer.inference.columns import Status, caveats, printable
+from fer.inference.outputs import SIGNATURE
 from fer.runtime.files import atomic
 
 _MOST_FACES = 8
@@ -40,7 +41,7 @@ def plot_timeline(predictions: pd.DataFrame, out: Path) -> None:
             panels[0].text(0.5, 0.5, causes, ha="center", transform=panels[0].transAxes)
         panels[-1].set(xlabel="time (s)", xlim=(0, windows["end_s"].max() or None))
         with atomic(out) as scratch:
-            figure.savefig(scratch, dpi=130)
+            figure.savefig(scratch, dpi=130, metadata={"Creator": SIGNATURE})
 
 
 def _plot_face(panel: Axes, rows: pd.DataFrame) -> None:

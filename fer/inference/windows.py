@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from fer.faces.clip import Detection, TrackedFrame, detections_by_id, subject_detections
 
-MOST_CLIP_SIGHTINGS = 10_000  # about 200 MB, or five minutes of one face
+MOST_CLIP_DETECTIONS = 10_000  # about 200 MB, or five minutes of one face
 
 _SLACK_S = 1e-6  # a frame that lies on a boundary belongs after it, whatever the rounding
 
@@ -20,7 +20,7 @@ class Window:
     faces: list[list[Detection]]
 
 
-def sliding_windows(moments: Iterable[TrackedFrame], length_s: float) -> Iterator[Window]:
+def sliding_windows(frames: Iterable[TrackedFrame], length_s: float) -> Iterator[Window]:
     """Each starts half a length after the last, and the final one ends where the footage does.
 
     At a length of 2 s, 4.5 s of footage give 0-2, 1-3, 2-4 and 2.5-4.5. A window in which no frame
@@ -28,39 +28,39 @@ def sliding_windows(moments: Iterable[TrackedFrame], length_s: float) -> Iterato
     """
     hop_s, hops = length_s / 2, 0
     held: deque[TrackedFrame] = deque()
-    for moment in moments:
-        while moment.time_s + _SLACK_S >= hops * hop_s + length_s:
+    for frame in frames:
+        while frame.time_s + _SLACK_S >= hops * hop_s + length_s:
             window = _window(held, hops * hop_s, hops * hop_s + length_s)
             if window.frame_count:
                 yield window
                 hops += 1
             else:
-                hops = max(hops + 1, math.floor((moment.time_s - length_s) / hop_s))
+                hops = max(hops + 1, math.floor((frame.time_s - length_s) / hop_s))
             while held and held[0].time_s < window.start_s:
                 held.popleft()
-        held.append(moment)
+        held.append(frame)
     if held:
         last = held[-1]
         yield _window(held, min(max(last.end_s - length_s, 0.0), last.time_s), last.end_s)
 
 
-def whole_clip(moments: Iterable[TrackedFrame]) -> Iterator[Window]:
+def whole_clip(frames: Iterable[TrackedFrame]) -> Iterator[Window]:
     """One window with the clip's subject. Of a very long clip, evenly spaced frames are kept."""
     held: list[TrackedFrame] = []
     stride, count, last = 1, 0, None
-    for last in moments:
+    for last in frames:
         if last.detections and last.number % stride == 0:
             held.append(last)
             count += len(last.detections)
-        if count > MOST_CLIP_SIGHTINGS:
+        if count > MOST_CLIP_DETECTIONS:
             stride, held = stride * 2, held[::2]
-            count = sum(len(moment.detections) for moment in held)
+            count = sum(len(frame.detections) for frame in held)
     if last:
         subject = subject_detections(detections_by_id(held).values())
         yield Window(0.0, last.end_s, last.number + 1, [subject] if subject else [])
 
 
 def _window(held: Iterable[TrackedFrame], start_s: float, end_s: float) -> Window:
-    inside = [moment for moment in held if moment.time_s + _SLACK_S >= start_s]
+    inside = [frame for frame in held if frame.time_s + _SLACK_S >= start_s]
     faces = detections_by_id(inside)
     return Window(start_s, end_s, len(inside), [faces[face] for face in sorted(faces)])

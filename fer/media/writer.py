@@ -21,8 +21,10 @@ class VideoWriter:
     Players need even sizes, so an odd width or height gains a copy of its last column or row.
     """
 
-    def __init__(self, path: Path, frames_per_s: float = 25, crf: int = 18) -> None:
-        self._path = path
+    def __init__(
+        self, path: Path, frames_per_s: float = 25, crf: int = 18, comment: str = ""
+    ) -> None:
+        self._path, self._comment = path, comment
         self._rate = Fraction(frames_per_s).limit_denominator(1001)
         self._crf = crf
         self._last_tick: int | None = None
@@ -35,6 +37,8 @@ class VideoWriter:
             self._container = stack.enter_context(
                 av.open(scratch, "w", "mp4", container_options=options)
             )
+            if self._comment:
+                self._container.metadata["comment"] = self._comment
             # B-frames misstate the duration at uneven frame rates; mbtree is not repeatable.
             tuning = {"crf": str(self._crf), "preset": "veryfast", "bf": "0", "mbtree": "0"}
             self._stream = self._container.add_stream("libx264", self._rate, tuning)

@@ -1,33 +1,21 @@
-"""What every model offers to training, evaluation and prediction.
-
-A sample travels `prepare` (on the CPU), `render` (a batch, on the device), `embed`, `predict`.
-"""
+"""What a model is. docs/extending.md has a whole one."""
 
 from collections.abc import Iterator
-from typing import ClassVar, Protocol, Self
+from typing import ClassVar, Literal, Protocol, Self
 
-import numpy as np
 import pandas as pd
 import torch
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from fer.faces.track import Track
-from fer.features.lbp_cache import LbpFrames
-from fer.recipes.augment import Variant
+from fer.features.inputs import Frames
+from fer.models.card import Task
+from fer.runtime.errors import FerError
 from fer.runtime.settings import Settings
 
 type Batch = dict[str, Tensor]
 UNKNOWN_LEVEL = -100  # the target that torch's losses ignore
-
-
-class Task(Settings):
-    """What a model must know of its data."""
-
-    classes: list[str]
-    levels: list[str]
-    shape: str  # of its samples: "still", "onset", "arc" or "free"
-    lbp_px: int | None = None  # for a model that reads the features stage
 
 
 class Schedule(Settings):
@@ -36,7 +24,11 @@ class Schedule(Settings):
     epochs: PositiveInt
     batch_size: int = Field(ge=2)  # batch norm needs two
     learning_rate: PositiveFloat
-    decay_every: PositiveInt | None = None  # epochs between tenfold drops of the rate
+    optimiser: str = "adam"  # any of timm's
+    weight_decay: NonNegativeFloat = 0.0
+    schedule: Literal["step", "cosine", "tanh", "wsd", "rsqrt"] = "step"  # timm's
+    decay_every: PositiveInt | None = None  # under `step`: epochs between tenfold drops of the rate
+    warmup_epochs: NonNegativeInt = 0
 
 
 class Examples(Protocol):
@@ -48,96 +40,65 @@ class Examples(Protocol):
     def tracks(self) -> Iterator[Track]:
         """Each sample once."""
 
-    def batches(self) -> Iterator[Batch]:
-        """Embedded inputs, in the table's order."""
+    def inputs(self) -> Iterator[Batch]:
+        """Embedded, in the table's order."""
 
 
-class Model[S: Settings](nn.Module):
-    settings_type: ClassVar[type[Settings]]
-    recipe: ClassVar[str]
-    reads: ClassVar[str] = "align"  # the last stage whose pixels it takes; or "features"
+class Model(nn.Module):
+    """Annotate `settings` with their type, set `input`, and write `forward`.
+
+    `forward` takes the input's arrays by name, and gives a logit for each of `task.classes`.
+    """
+
+    settings: Settings
+    input: Frames
+
+    # All that follows is optional.
+
+    recipe: ClassVar[str] = "default"
     needs_clips: ClassVar[bool] = False
-    neural: ClassVar[bool] = True
-    starts_from: ClassVar[str | None] = None  # the model whose same fold `start` is given
-    draws_frames: ClassVar[bool] = False  # `prepare` uses its `rng`
-
-    # Weights that never learn. They are saved once for all folds, and `embed` alone uses them.
+    # The model that this one continues: it gives the default `start_from`, and default settings.
+    continues: ClassVar[str | None] = None
+    # A part that never learns. It is saved once for all folds, and `embed` alone uses it.
     frozen: nn.Module
 
-    def __init__(self, settings: S, task: Task) -> None:
+    def __init__(self, settings: Settings, task: Task) -> None:
         super().__init__()
-        self.settings = settings
-        self.task = task
+        self.settings, self.task = settings, task
 
-    @property
-    def device(self) -> torch.device:
-        return next(iter(self.state_dict().values())).device
+    def initialise(self, training: Examples) -> None:
+        """Runs before training, and never on loading: the place for pretrained weights."""
 
-    @property
-    def embedding_key(self) -> object | None:
-        """Every setting that `prepare`, `render` and `embed` read, to have their result cached."""
-        return None
+    def start_from(self, parent: Model) -> None:
+        """Takes over a trained model's weights, but for those that depend on its classes."""
+        own, theirs = _shapes(self), _shapes(type(parent)(parent.settings, self.task))
+        if differing := sorted(own.items() ^ theirs.items()):
+            raise FerError(f"it is another network, beginning with {differing[0][0]}")
+        fitting = {n: t for n, t in parent.state_dict().items() if t.shape == own.get(n)}
+        self.load_state_dict(fitting, strict=False)
 
-    @property
-    def reads_lbp_cache(self) -> bool:
-        return False
-
-    @property
-    def calibrates_to_people(self) -> bool:
-        return False
-
-    def start(self, training: Examples, parent: Model | None) -> None:
-        """Sets the state that fitting starts from, such as pretrained weights."""
-
-    def solve(self, training: Examples, validation: Examples) -> None:
-        """Fits a model whose settings are no Schedule, and which so needs no training loop."""
-        raise NotImplementedError
-
-    def prepare(
-        self, track: Track, rng: np.random.Generator | None = None
-    ) -> dict[str, np.ndarray]:
-        """Chooses and decodes frames. The shapes do not depend on the track's length."""
-        raise NotImplementedError
-
-    def render(self, prepared: Batch, variants: Tensor) -> Batch:
-        """Augments and normalises; see `apply_variants`."""
-        raise NotImplementedError
-
-    def render_cached(self, frames: LbpFrames) -> Batch:
-        """What `prepare` and `render` give for one plain sample, from the LBP cache."""
-        raise NotImplementedError
+    def fit(self, training: Examples) -> None:
+        """Replaces the training loop, for a model whose settings are no Schedule."""
+        raise FerError(f"{type(self).__name__} needs `fit`, or settings that extend Schedule")
 
     def embed(self, inputs: Batch) -> Batch:
+        """Runs `frozen`. Its results are cached, and take the place of the inputs."""
         return inputs
 
-    def loss(self, inputs: Batch, emotion: Tensor, level: Tensor) -> Tensor:
-        return nn.functional.cross_entropy(self(inputs), emotion)
+    def loss(self, inputs: Batch, targets: Batch) -> Tensor:
+        """`targets` holds the index of each sample's `emotion` and `level`."""
+        return nn.functional.cross_entropy(self(**inputs), targets["emotion"])
 
     def predict(self, inputs: Batch) -> Batch:
         """`emotion` and, if the model has it, `level`: probabilities that add up to 1.
 
         A multilabel model adds `labels`: an independent score for each class, then each level.
         """
-        return {"emotion": self(inputs).softmax(-1)}
+        return {"emotion": self(**inputs).softmax(-1)}
 
     def predict_calibrated(self, inputs: Batch, baseline: Batch) -> Batch:
-        """`predict` for one person, given the embedded inputs of their unlabelled footage."""
+        """With a `person_calibration` setting: `predict`, given one person's embedded footage."""
         raise NotImplementedError
-
-    def render_plain(self, samples: list[dict[str, np.ndarray]]) -> Batch:
-        """Prepared samples, unaugmented."""
-        plain = torch.zeros(len(samples), len(Variant._fields))
-        return self.render(collate(samples, self.device), plain)
-
-    def infer(self, samples: list[dict[str, np.ndarray]]) -> Batch:
-        with torch.inference_mode():
-            return self.predict(self.embed(self.render_plain(samples)))
-
-    def load_weights(self, weights: Batch) -> None:
-        for name, buffer in self.named_buffers():
-            if buffer.numel() == 0 and name in weights:  # its size follows from the training data
-                buffer.resize_(weights[name].shape)
-        self.load_state_dict(weights)
 
     def train(self, mode: bool = True) -> Self:
         super().train(mode)
@@ -146,8 +107,9 @@ class Model[S: Settings](nn.Module):
         return self
 
 
-def collate(samples: list[dict[str, np.ndarray]], device: torch.device) -> Batch:
-    return {
-        name: torch.from_numpy(np.stack([sample[name] for sample in samples])).to(device)
-        for name in samples[0]
-    }
+def device_of(model: nn.Module) -> torch.device:
+    return next(iter(model.state_dict().values())).device
+
+
+def _shapes(model: Model) -> dict[str, tuple[int, ...]]:
+    return {name: tensor.shape for name, tensor in model.state_dict().items()}

@@ -15,6 +15,7 @@ from torch import Tensor
 from fer.models import learners
 from fer.models.base import Batch, Examples, Task
 from fer.models.multilabel import MultilabelModel, PictureSettings
+from fer.models.registry import register_model
 
 _PCA_FRAMES = 4000  # enough for the leading components, in bounded memory
 
@@ -43,8 +44,8 @@ class MlaramSettings(BaselineSettings):
     threshold: Share
 
 
-class _Baseline[S: BaselineSettings](MultilabelModel[S]):
-    neural = False
+class Baseline(MultilabelModel):
+    settings: BaselineSettings
     mean: Tensor
     components: Tensor
     features: Tensor
@@ -52,10 +53,11 @@ class _Baseline[S: BaselineSettings](MultilabelModel[S]):
     samples: Tensor  # numbers the sample that each row is from
     seed: Tensor
 
-    def __init__(self, settings: S, task: Task) -> None:
+    def __init__(self, settings: BaselineSettings, task: Task) -> None:
         super().__init__(settings, task)
-        for name in "mean", "components", "features", "labels", "samples":
+        for name in "mean", "components", "features", "samples":
             self.register_buffer(name, torch.empty(0))
+        self.register_buffer("labels", torch.empty(0, self.label_count))
         self.register_buffer("seed", torch.randint(2**31, ()))
 
     def learn(
@@ -63,18 +65,18 @@ class _Baseline[S: BaselineSettings](MultilabelModel[S]):
     ) -> learners.Scorer:
         raise NotImplementedError
 
-    def solve(self, training: Examples, validation: Examples) -> None:
-        share = _PCA_FRAMES / (len(training.table) * self.frame_count)
-        frames = (_pixels(batch) for batch in training.batches())
+    def fit(self, training: Examples) -> None:
+        share = _PCA_FRAMES / (len(training.table) * self.input.count)
+        frames = (_pixels(batch) for batch in training.inputs())
         pixels = torch.cat([rows[torch.rand(len(rows)) < share] for rows in frames]).cpu()
         count = min(self.settings.components, len(pixels) - 1)
-        self.components = torch.pca_lowrank(pixels, count, niter=4)[2].to(self.device)
-        self.mean = pixels.mean(0).to(self.device)
-        self.features = torch.cat([self._project(batch) for batch in training.batches()])
-        emotion, level = (torch.tensor(training.table[n].to_numpy()) for n in ("emotion", "level"))
-        self.labels = self.targets(emotion, level)
+        self.components = torch.pca_lowrank(pixels, count, niter=4)[2].to(self.seed.device)
+        self.mean = pixels.mean(0).to(self.seed.device)
+        self.features = torch.cat([self._project(batch) for batch in training.inputs()])
+        targets = {n: torch.tensor(training.table[n].to_numpy()) for n in ("emotion", "level")}
+        self.labels = self.one_hot(targets)
         samples = training.table.groupby(["dataset", "sample"]).ngroup().to_numpy()
-        self.samples = torch.tensor(samples.repeat(self.frame_count)).float()
+        self.samples = torch.tensor(samples.repeat(self.input.count)).float()
 
     def predict(self, inputs: Batch) -> Batch:
         queries = self._project(inputs).numpy(force=True).astype(float)
@@ -92,9 +94,9 @@ class _Baseline[S: BaselineSettings](MultilabelModel[S]):
         """An unknown level is not the absence of one: levels are learned where they are known."""
         known = self.labels[:, len(self.task.classes) :].any(1).numpy(force=True)
         partly = known.any() and not known.all()
-        return self._fit(np.ones_like(known)), self._fit(known) if partly else None
+        return self._scorer(np.ones_like(known)), self._scorer(known) if partly else None
 
-    def _fit(self, rows: np.ndarray) -> learners.Scorer:
+    def _scorer(self, rows: np.ndarray) -> learners.Scorer:
         stored = self.features, self.labels, self.samples
         features, labels, samples = (t.numpy(force=True)[rows].astype(float) for t in stored)
         varying = (labels != labels[0]).any(0)  # what all rows agree on cannot be learned
@@ -112,8 +114,9 @@ def _pixels(inputs: Batch) -> Tensor:
     return inputs["frames"].flatten(0, 1).flatten(1)
 
 
-class Rakeld(_Baseline[RakeldSettings]):
-    settings_type = RakeldSettings
+@register_model("rakeld")
+class Rakeld(Baseline):
+    settings: RakeldSettings
 
     def learn(
         self, features: np.ndarray, labels: np.ndarray, samples: np.ndarray
@@ -121,8 +124,9 @@ class Rakeld(_Baseline[RakeldSettings]):
         return learners.rakel_disjoint(features, labels, self.settings.set_size, int(self.seed))
 
 
-class Chain(_Baseline[ChainSettings]):
-    settings_type = ChainSettings
+@register_model("chain")
+class Chain(Baseline):
+    settings: ChainSettings
 
     def learn(
         self, features: np.ndarray, labels: np.ndarray, samples: np.ndarray
@@ -130,8 +134,9 @@ class Chain(_Baseline[ChainSettings]):
         return learners.classifier_chain(features, labels, self.settings.trees, int(self.seed))
 
 
-class Mlknn(_Baseline[MlknnSettings]):
-    settings_type = MlknnSettings
+@register_model("mlknn")
+class Mlknn(Baseline):
+    settings: MlknnSettings
 
     def learn(
         self, features: np.ndarray, labels: np.ndarray, samples: np.ndarray
@@ -140,8 +145,9 @@ class Mlknn(_Baseline[MlknnSettings]):
         return learners.mlknn(features, labels, samples, settings.neighbours, settings.smoothing)
 
 
-class Mlaram(_Baseline[MlaramSettings]):
-    settings_type = MlaramSettings
+@register_model("mlaram")
+class Mlaram(Baseline):
+    settings: MlaramSettings
 
     def learn(
         self, features: np.ndarray, labels: np.ndarray, samples: np.ndarray

@@ -3,15 +3,37 @@
 from pathlib import Path
 from typing import Any, Self
 
+from pydantic import field_validator
+
 from fer.faces.settings import AlignSettings, FrontalSettings
-from fer.models.base import Task
 from fer.recipes.labels import LabelRules
 from fer.runtime.errors import FerError
 from fer.runtime.files import is_present, read_json
 from fer.runtime.settings import Settings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CARD = "model.json"
+
+
+class Task(Settings):
+    """What a model must know of its data."""
+
+    classes: list[str]
+    levels: list[str]  # of intensity, weakest first
+    shape: str  # of its samples: "still", "onset", "arc" or "free"
+    lbp_px: int | None = None  # features.size_px, for a model with an `lbp` setting
+
+    @field_validator("classes")
+    @classmethod
+    def _as_trained(cls, classes: list[str]) -> list[str]:
+        if classes != sorted(set(classes)):
+            raise ValueError("were edited: training lists each once, in alphabetical order")
+        return classes
+
+
+class Plugin(Settings):
+    module: str
+    digest: str  # of its code
 
 
 class Preprocessing(Settings):
@@ -26,6 +48,7 @@ class Preprocessing(Settings):
 class Card(Settings):
     format_version: int = FORMAT_VERSION
     model: str
+    plugin: Plugin | None = None  # that defines the model
     settings: dict[str, Any]
     task: Task
     preprocessing: Preprocessing
@@ -49,3 +72,8 @@ class Card(Settings):
                 f"to {FORMAT_VERSION}: upgrade fer"
             )
         return cls.parse(values, file=f"{file} is damaged")
+
+    @property
+    def calibrates_to_people(self) -> bool:
+        """Then the model has `predict_calibrated`."""
+        return bool(self.settings.get("person_calibration"))

@@ -3,6 +3,7 @@
 from itertools import pairwise
 from typing import Annotated
 
+import torch
 from pydantic import Field
 from torch import nn
 
@@ -22,3 +23,8 @@ def he_init(layer: nn.Linear | nn.Conv2d) -> nn.Module:
     assert layer.bias is not None
     nn.init.zeros_(layer.bias)
     return layer
+
+
+def channels_last(network: nn.Module) -> None:
+    """The layout that both oneDNN and tensor cores convolve fastest. It outlasts loading."""
+    network.to(memory_format=torch.channels_last)

@@ -12,10 +12,11 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from fer.models import pretrained
-from fer.models.base import UNKNOWN_LEVEL, Batch, Examples, Model, Schedule, Task
+from fer.models.base import UNKNOWN_LEVEL, Batch, Examples, Schedule, Task
 from fer.models.island import IslandLoss
-from fer.models.layers import Dropout
+from fer.models.layers import Dropout, channels_last
 from fer.models.multilabel import MultilabelModel, PictureSettings
+from fer.models.registry import register_model
 
 
 class HeadSettings(Schedule, PictureSettings):
@@ -36,8 +37,10 @@ class VggMlcnnSettings(HeadSettings):
     vgg_start: bool
 
 
-class _Network[S: HeadSettings](MultilabelModel[S]):
-    def __init__(self, settings: S, task: Task, body: nn.Module, flat: int) -> None:
+class _Network(MultilabelModel):
+    settings: HeadSettings
+
+    def __init__(self, settings: HeadSettings, task: Task, body: nn.Module, flat: int) -> None:
         super().__init__(settings, task)
         self.body = body
         hidden = settings.hidden
@@ -52,17 +55,20 @@ class _Network[S: HeadSettings](MultilabelModel[S]):
         self.island = IslandLoss(
             len(task.classes), hidden, settings.spread_weight, settings.centre_rate
         )
+        channels_last(self)
 
-    def forward(self, inputs: Batch) -> Tensor:
+    def forward(self, frames: Tensor) -> Tensor:
         """The features that the classifier and the island loss share, a row per frame."""
-        return self.dense(self.body(inputs["frames"].flatten(0, 1)))
+        return self.dense(self.body(frames.flatten(0, 1)))
 
-    def loss(self, inputs: Batch, emotion: Tensor, level: Tensor) -> Tensor:
-        features = self(inputs)
+    def loss(self, inputs: Batch, targets: Batch) -> Tensor:
+        features = self(**inputs)
         errors = functional.binary_cross_entropy_with_logits(
-            self.classifier(features), self.targets(emotion, level), reduction="none"
+            self.classifier(features), self.one_hot(targets), reduction="none"
         )
-        emotion, level = (target.repeat_interleave(self.frame_count) for target in (emotion, level))
+        emotion, level = (
+            targets[name].repeat_interleave(self.input.count) for name in ("emotion", "level")
+        )
         classes = len(self.task.classes)
         level_errors = errors[:, classes:] * (level != UNKNOWN_LEVEL)[:, None]
         with torch.autocast(features.device.type, enabled=False):
@@ -75,11 +81,12 @@ class _Network[S: HeadSettings](MultilabelModel[S]):
         return total / len(features)
 
     def predict(self, inputs: Batch) -> Batch:
-        return self.answer(self.classifier(self(inputs)).sigmoid())
+        return self.answer(self.classifier(self(**inputs)).sigmoid())
 
 
-class Mlcnn(_Network[MlcnnSettings]):
-    settings_type = MlcnnSettings
+@register_model("mlcnn")
+class Mlcnn(_Network):
+    settings: MlcnnSettings
 
     def __init__(self, settings: MlcnnSettings, task: Task) -> None:
         body = nn.Sequential()
@@ -94,8 +101,9 @@ class Mlcnn(_Network[MlcnnSettings]):
         super().__init__(settings, task, body, settings.widths[-1] * (settings.size_px // 8) ** 2)
 
 
-class VggMlcnn(_Network[VggMlcnnSettings]):
-    settings_type = VggMlcnnSettings
+@register_model("vggmlcnn")
+class VggMlcnn(_Network):
+    settings: VggMlcnnSettings
 
     def __init__(self, settings: VggMlcnnSettings, task: Task) -> None:
         super().__init__(settings, task, nn.Identity(), 512 * (settings.size_px // 32) ** 2)
@@ -104,12 +112,9 @@ class VggMlcnn(_Network[VggMlcnnSettings]):
             # mlp_ratio shrinks the dense layers, which are thrown away.
             vgg = pretrained.create(pretrained.VGG16, pretrained=False, mlp_ratio=1 / 4096)
         self.frozen = vgg.get_submodule("features").requires_grad_(False)
+        channels_last(self.frozen)
 
-    @property
-    def embedding_key(self) -> object | None:
-        return self.settings.vgg_start, self.settings.size_px, self.frame_count, self.task.shape
-
-    def start(self, training: Examples, parent: Model | None) -> None:
+    def initialise(self, training: Examples) -> None:
         if self.settings.vgg_start:
             vgg = pretrained.vgg16_weights()
             self.frozen.load_state_dict({n: vgg[f"features.{n}"] for n in self.frozen.state_dict()})
@@ -118,4 +123,4 @@ class VggMlcnn(_Network[VggMlcnnSettings]):
         frames = inputs["frames"]
         mean, deviation = frames.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])
         scaled = (frames.flatten(0, 1) - mean[:, None, None]) / deviation[:, None, None]
-        return {"frames": self.frozen(scaled).unflatten(0, (-1, self.frame_count))}
+        return {"frames": self.frozen(scaled).unflatten(0, (-1, self.input.count))}

@@ -5,20 +5,16 @@ Park, Kim and Chilamkurti, Sensors 21(21):6954, 2021.
 
 from typing import Annotated, Self
 
-import numpy as np
 import torch
 from pydantic import Field, PositiveInt, model_validator
 from torch import Tensor, nn
 
-from fer.faces.track import Track
 from fer.features import sampling
-from fer.features.lbp import LBP_BORDER_PX, lbp, moments, zscore
-from fer.features.lbp_cache import LbpFrames
-from fer.features.pictures import decode
-from fer.features.variants import apply_variants
-from fer.models.base import Batch, Model, Schedule, Task
+from fer.features.inputs import MultirateFrames
+from fer.models.base import Model, Schedule, Task
 from fer.models.conv3d import Layer
-from fer.models.layers import Dropout, dense_layers
+from fer.models.layers import Dropout, channels_last, dense_layers
+from fer.models.registry import register_model
 
 Counts = Annotated[list[PositiveInt], Field(min_length=1)]
 
@@ -82,56 +78,27 @@ class Branch(nn.Module):
         return self.dense(self.attention(torch.stack(frames, 2)).flatten(1))
 
 
-class Multirate(Model[MultirateSettings]):
-    settings_type = MultirateSettings
+@register_model("multirate")
+class Multirate(Model):
+    settings: MultirateSettings
     recipe = "multirate"
-    reads = "features"
     needs_clips = True
 
     def __init__(self, settings: MultirateSettings, task: Task) -> None:
         super().__init__(settings, task)
         assert task.lbp_px
-        self.size_px = task.lbp_px
+        switches = settings.model_dump(include={"minimum_overlap", "lbp", "zscore"})
+        self.input = MultirateFrames(size_px=task.lbp_px, counts=settings.frame_counts, **switches)
         self.branches = nn.ModuleList(
-            Branch(settings, depth, frames, self.size_px)
+            Branch(settings, depth, frames, task.lbp_px)
             for depth, frames in zip(settings.depths, settings.frame_counts, strict=True)
         )
         joined = settings.hidden[-1] * len(settings.depths)
         self.dense = dense_layers(joined, settings.hidden, settings.dropout)
         self.classifier = nn.Linear(settings.hidden[-1], len(task.classes))
+        channels_last(self)
 
-    def forward(self, inputs: Batch) -> Tensor:
-        clips = inputs["frames"].split(self.settings.frame_counts, 1)
+    def forward(self, frames: Tensor) -> Tensor:  # (batch, all branches' frames, 1, side, side)
+        clips = frames.split(self.settings.frame_counts, 1)
         features = [branch(clip) for branch, clip in zip(self.branches, clips, strict=True)]
         return self.classifier(self.dense(torch.cat(features, 1)))
-
-    @property
-    def reads_lbp_cache(self) -> bool:
-        return self.settings.lbp
-
-    def prepare(
-        self, track: Track, rng: np.random.Generator | None = None
-    ) -> dict[str, np.ndarray]:
-        crops = [track.crops[row] for row in self._rows(len(track))]
-        return {"pictures": decode(crops, self.size_px)}
-
-    def render(self, prepared: Batch, variants: Tensor) -> Batch:
-        # Codes cannot be interpolated, so they are computed after the augmentation.
-        border = LBP_BORDER_PX if self.settings.lbp else 0
-        pictures = apply_variants(prepared["pictures"], variants, self.size_px + border)
-        levels = (lbp(pictures) if self.settings.lbp else pictures).float()
-        return self._scaled(levels, *moments(levels))
-
-    def render_cached(self, frames: LbpFrames) -> Batch:
-        chosen = frames.take(self._rows(len(frames.codes)))
-        return self._scaled(*(torch.from_numpy(array).float() for array in chosen))
-
-    def _scaled(self, levels: Tensor, mean: Tensor, deviation: Tensor) -> Batch:
-        return {"frames": zscore(levels, mean, deviation) if self.settings.zscore else levels / 255}
-
-    def _rows(self, length: int) -> list[int]:
-        """All branches' frames, one branch after the other."""
-        counts = self.settings.frame_counts
-        if self.settings.minimum_overlap:
-            return [row for rows in sampling.minimum_overlap(length, counts) for row in rows]
-        return [row for count in counts for row in sampling.regular(length, count)]

@@ -1,28 +1,60 @@
-"""Every model by name. A model is imported only when it is asked for."""
+"""Every model by name. One is imported only when it is asked for."""
 
-from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, get_type_hints
 
 from fer.runtime.errors import FerError
+from fer.runtime.plugins import PACKAGE, load_plugins
+from fer.runtime.provenance import files_digest, sources_of
+from fer.runtime.settings import Settings
 
 if TYPE_CHECKING:
     from fer.models.base import Model
 
-MODELS = {
-    "hybrid": "fer.models.hybrid.model:Hybrid",
-    "multirate": "fer.models.multirate:Multirate",
-    "sfcn": "fer.models.sfcn:Sfcn",
-    "dfscn": "fer.models.sfcn:Dfscn",
-    "mlcnn": "fer.models.mlcnn:Mlcnn",
-    "vggmlcnn": "fer.models.mlcnn:VggMlcnn",
-    "rakeld": "fer.models.baselines:Rakeld",
-    "chain": "fer.models.baselines:Chain",
-    "mlknn": "fer.models.baselines:Mlknn",
-    "mlaram": "fer.models.baselines:Mlaram",
+BUILT_IN = {
+    "hybrid": "hybrid.model",
+    "multirate": "multirate",
+    **dict.fromkeys(["sfcn", "dfscn"], "sfcn"),
+    **dict.fromkeys(["mlcnn", "vggmlcnn"], "mlcnn"),
+    **dict.fromkeys(["rakeld", "chain", "mlknn", "mlaram"], "baselines"),
 }
+
+_registered: dict[str, type[Model]] = {}
+
+
+def register_model[M: Model](name: str) -> Callable[[type[M]], type[M]]:
+    def register(kind: type[M]) -> type[M]:
+        home = f"fer.models.{BUILT_IN[name]}" if name in BUILT_IN else None
+        if (home or _registered.get(name, kind).__module__) != kind.__module__:
+            raise FerError(f"there is a model called {name!r} already")
+        _registered[name] = kind
+        return kind
+
+    return register
+
+
+def model_names() -> list[str]:
+    load_plugins()
+    return list(dict.fromkeys([*BUILT_IN, *_registered]))
 
 
 def model_type(name: str) -> type[Model]:
-    if name not in MODELS:
-        raise FerError(f"there is no model called {name!r}; choose from {', '.join(MODELS)}")
-    return resolve_name(MODELS[name])
+    """Of a built-in model, or of one whose plugin has been loaded."""
+    if name in BUILT_IN:
+        import_module(f"fer.models.{BUILT_IN[name]}")
+    if name not in _registered:
+        raise FerError(f"there is no model called {name!r}")
+    return _registered[name]
+
+
+def settings_type(kind: type[Model]) -> type[Settings]:
+    return get_type_hints(kind)["settings"]
+
+
+@cache
+def code_of(module: str) -> str:
+    """A digest of a model's own file and of what that builds on. No other model is in it."""
+    files = sources_of(module, ("fer.models.", "fer.features.", f"{PACKAGE}."))
+    return files_digest(file for file in files if not file.samefile(__file__))

@@ -2,7 +2,7 @@
 
 import copy
 from itertools import pairwise
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 import torch
@@ -10,20 +10,20 @@ from pydantic import Field, PositiveInt, model_validator
 from torch import Tensor, nn
 
 from fer.faces.pose import normalise_shape
-from fer.faces.track import Track
-from fer.features import sampling
-from fer.features.pictures import decode
-from fer.features.settings import SizePx
-from fer.features.variants import apply_variants
-from fer.models.base import Batch, Examples, Model, Schedule, Task
-from fer.models.layers import Dropout, dense_layers, he_init
+from fer.features.inputs import Frames, PeakFrame, Segments
+from fer.features.pictures import SizePx
+from fer.models.base import Examples, Model, Schedule, Task
+from fer.models.layers import Dropout, channels_last, dense_layers, he_init
 from fer.models.pretrained import vgg16_weights
+from fer.models.registry import register_model
+from fer.runtime.errors import FerError
 
 FRAME_LAYERS = 3  # convolutions that DFSCN runs on each frame apart
 
 # The first convolution of each of VGG-16's blocks, then its hidden layers.
 _VGG_LAYERS = [f"features.{n}" for n in (0, 5, 10, 17, 24)] + ["pre_logits.fc1", "pre_logits.fc2"]
 _VGG_SHAPE = (224, [64, 128, 256, 512, 512], [4096, 4096])
+_GRAY: dict[str, Any] = {"colour": False, "mean": 0.449, "std": 0.226}  # ImageNet's scale
 
 
 class SfcnSettings(Schedule):
@@ -45,10 +45,10 @@ class DfscnSettings(SfcnSettings):
     fusion_weight: Annotated[float, Field(ge=0, le=1)]
 
 
-class _Network[S: SfcnSettings](Model[S]):
+class _Network(Model):
     recipe = "sfcn"
 
-    def __init__(self, settings: S, task: Task) -> None:
+    def __init__(self, settings: SfcnSettings, task: Task) -> None:
         super().__init__(settings, task)
         blocks = [
             nn.Sequential(
@@ -66,37 +66,31 @@ class _Network[S: SfcnSettings](Model[S]):
             dense_layers(flat, settings.hidden, settings.dropout),
             nn.Linear(settings.hidden[-1], len(task.classes)),
         )
-
-    def render(self, prepared: Batch, variants: Tensor) -> Batch:
-        pictures = apply_variants(prepared["pictures"], variants, self.settings.size_px)
-        return {"frames": (pictures / 255 - 0.449) / 0.226}  # ImageNet's scale, in gray
+        channels_last(self)
 
 
-class Sfcn(_Network[SfcnSettings]):
-    settings_type = SfcnSettings
+@register_model("sfcn")
+class Sfcn(_Network):
+    settings: SfcnSettings
     mean_face: Tensor
 
     def __init__(self, settings: SfcnSettings, task: Task) -> None:
         super().__init__(settings, task)
         self.register_buffer("mean_face", torch.zeros(68, 2))
 
-    def forward(self, inputs: Batch) -> Tensor:
-        return self.late(self.early(inputs["frames"][:, 0]))
+    @property
+    def input(self) -> Frames:  # type: ignore[override]
+        mean_face = None if self.task.shape == "onset" else self.mean_face.tolist()
+        return PeakFrame(size_px=self.settings.size_px, mean_face=mean_face, **_GRAY)
 
-    def start(self, training: Examples, parent: Model | None) -> None:
+    def forward(self, frames: Tensor) -> Tensor:  # (batch, 1, 1, side, side)
+        return self.late(self.early(frames[:, 0]))
+
+    def initialise(self, training: Examples) -> None:
         faces = [normalise_shape(track.points).mean(0) for track in training.tracks()]
         self.mean_face.copy_(torch.from_numpy(np.mean(faces, 0)))
         if self.settings.vgg_start:
             self._copy_vgg(vgg16_weights())
-
-    def prepare(
-        self, track: Track, rng: np.random.Generator | None = None
-    ) -> dict[str, np.ndarray]:
-        peak = len(track) - 1
-        if self.task.shape != "onset":
-            offsets = normalise_shape(track.points) - self.mean_face.numpy(force=True)
-            peak = int((offsets**2).sum((1, 2)).argmax())
-        return {"pictures": decode([track.crops[peak]], self.settings.size_px)}
 
     @torch.no_grad()
     def _copy_vgg(self, vgg: dict[str, Tensor]) -> None:
@@ -125,29 +119,27 @@ class WeightedFusion(nn.Module):
         return sum(rest, first)
 
 
-class Dfscn(_Network[DfscnSettings]):
-    settings_type = DfscnSettings
+@register_model("dfscn")
+class Dfscn(_Network):
+    settings: DfscnSettings
     needs_clips = True
-    starts_from = "sfcn"
-    draws_frames = True
+    continues = "sfcn"
     early: WeightedFusion
 
     def __init__(self, settings: DfscnSettings, task: Task) -> None:
         super().__init__(settings, task)
+        self.input = Segments(size_px=settings.size_px, count=settings.segments, **_GRAY)
         channels = settings.widths[FRAME_LAYERS - 1]
         self.early = WeightedFusion(self.early, settings.segments, channels)
 
-    def forward(self, inputs: Batch) -> Tensor:
-        return self.late(self.early(inputs["frames"]))
+    def forward(self, frames: Tensor) -> Tensor:  # (batch, segments, 1, side, side)
+        return self.late(self.early(frames))
 
-    def start(self, training: Examples, parent: Model | None) -> None:
-        assert isinstance(parent, Sfcn)
-        self.late.load_state_dict(parent.late.state_dict())
+    def start_from(self, parent: Model) -> None:
+        if parent.task.classes != self.task.classes:
+            raise FerError("its classes are others, so the two could not be fused")
+        still = Sfcn(self.settings, self.task)
+        still.start_from(parent)
+        self.late.load_state_dict(still.late.state_dict())
         for layers in self.early.copies:
-            layers.load_state_dict(parent.early.state_dict())
-
-    def prepare(
-        self, track: Track, rng: np.random.Generator | None = None
-    ) -> dict[str, np.ndarray]:
-        rows = sampling.segments(len(track), self.settings.segments, rng)
-        return {"pictures": decode([track.crops[row] for row in rows], self.settings.size_px)}
+            layers.load_state_dict(still.early.state_dict())

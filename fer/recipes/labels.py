@@ -17,6 +17,7 @@ from fer.runtime.settings import Settings
 
 NEUTRAL_FRAMES = 3
 _OPENING_SHARE = 1 / 4  # of a clip: a face that is first seen later may be expressive already
+_NEUTRAL_CLASS_SHARE = 1 / 4  # of the median class; fewer neutral clips are strays
 
 Label = Annotated[str, AfterValidator(canonical)]
 
@@ -56,9 +57,14 @@ class Labels:
     levels: list[str]
     levels_derived: bool
 
-    def summary(self) -> str:
+    def summary(self, rules: LabelRules) -> str:
         used = self.clips["reason"].isna().sum()
         lines = [f"{len(self.samples)} samples from {used} of {len(self.clips)} clips"]
+        listed = self.clips[self.clips["left_out_by"] != "dataset"]
+        if rules.derive_neutral and listed["shape"].isin(["onset", "arc"]).any():
+            verdict = "make a class" if has_neutral_class(listed) else "make no class"
+            given, derived = (listed["label"] == "neutral").sum(), self.samples["derived"].sum()
+            lines.append(f"  {derived} neutral samples derived, as {given} neutral clips {verdict}")
         return "\n".join(lines + _reasons(self.clips))
 
     def save(self, folder: Path) -> None:
@@ -84,12 +90,14 @@ def apply_rules(
     clips = manifest.drop(columns=["data", "problem"])
     clips["given_label"] = clips["label"]
     clips["label"] = clips["label"].replace(rules.rename)
-    has_neutral = "neutral" in set(clips["label"][manifest["problem"].isna()])
-    derive_neutral = rules.derive_neutral and not has_neutral
+    derive_neutral = rules.derive_neutral and not has_neutral_class(
+        clips[manifest["problem"].isna()]
+    )
     derive_levels = rules.derive_levels and not levels
     outcomes = aligned.set_index("clip").to_dict("index")
     places = frontal.groupby("clip").indices
     frames, times_s, flags = (frontal[name].to_numpy() for name in ("frame", "time_s", "frontal"))
+    clips["has_face"] = clips["clip"].isin(aligned["clip"][aligned["problem"].isna()])
 
     verdicts: list[tuple[str | None, str | None]] = []
     samples: list[dict[str, Any]] = []
@@ -138,6 +146,12 @@ def apply_rules(
     if table["level"].isna().all():
         return Labels(clips, table, [], False)
     return Labels(clips, table, levels or DERIVED_LEVELS, derive_levels)
+
+
+def has_neutral_class(clips: pd.DataFrame) -> bool:
+    counts = clips["label"].value_counts()
+    usual = np.nan_to_num(counts.drop("neutral", errors="ignore").median())
+    return bool(counts.get("neutral", 0) >= min(usual, max(2, _NEUTRAL_CLASS_SHARE * usual)))
 
 
 def _reasons(clips: pd.DataFrame) -> list[str]:

@@ -11,9 +11,8 @@ from pydantic import Field, NonNegativeInt, PositiveInt
 from fer.media.kinds import natural_key
 from fer.runtime.errors import FerError
 from fer.runtime.files import read_json, write_json
+from fer.runtime.layout import FINAL
 from fer.runtime.settings import Settings
-
-FINAL = "final"  # the fold without a test side, whose model is the one to use
 
 type ProtocolName = Literal[
     "subject", "leave_one_out", "random_clips", "multirate_paper", "mlcnn_paper"
@@ -40,10 +39,14 @@ class Protocol(Settings):
     description: str
     people_apart: bool  # known to hold: false also where the data has no subject ids
 
+    def in_doubt(self, reason: str = "") -> Self:
+        description = ", ".join(filter(None, [self.description, reason]))
+        return self.model_copy(update={"description": description, "people_apart": False})
+
 
 @dataclass(frozen=True)
 class Split:
-    roles: pd.DataFrame  # fold, clip, role: "train", "validation", "test" or "duplicate"
+    roles: pd.DataFrame  # fold, clip, role: "train", "validation", "test", "duplicate", "unused"
     protocol: Protocol
 
     def summary(self) -> str:
@@ -70,23 +73,29 @@ def make_split(clips: pd.DataFrame, name: ProtocolName, settings: SplitSettings)
     clips = clips[clips["left_out_by"] != "dataset"]
     has_people = bool(clips["subject"].notna().all())
     by_person = has_people and name in {"subject", "leave_one_out"}
-    # Identical files move together where clips are dealt one by one.
-    groups = clips["subject" if by_person else "sha256"]
+    # Identical files, and parts of one recording, move together where clips are dealt one by one.
+    groups = clips["subject" if by_person else "recording"]
     drawn, description = _draw_tests(clips, groups, name, settings, by_person)
     if not has_people:
         description += ", no subject ids"
 
     share = _PAPER_SHARES[name][1] if name in _PAPER_SHARES else None
-    tables = []
-    for number, (fold, roles) in enumerate([*drawn.items(), (FINAL, _all_train(clips))]):
-        if not (roles == "validation").any():
-            side = groups[(roles == "train") & clips["left_out_by"].isna()]
+    tables: list[pd.DataFrame] = []
+    # The final model leaves an official test side alone, so that it can still be scored there.
+    final = pd.Series("train", clips.index).mask(clips["split"].isin(["test"]), "test")
+    is_official = name == "subject" and clips["split"].notna().any()
+    for number, (fold, roles) in enumerate([*drawn.items(), (FINAL, final)]):
+        if fold == FINAL and is_official:
+            roles = tables[0]["role"]
+        elif not (roles == "validation").any():
+            side = groups[(roles == "train") & clips["has_face"]]
             count = (
                 share * groups.nunique() if share else settings.validation_share * side.nunique()
             )
             chosen = _validation_groups(side, clips, count, [settings.seed, number], by_person)
             roles = roles.mask(groups.isin(chosen) & (roles == "train"), "validation")
         roles = without_duplicates(roles, clips)
+        roles = roles.replace("test", "unused") if fold == FINAL else roles
         tables.append(pd.DataFrame({"fold": fold, "clip": clips["clip"], "role": roles}))
     protocol = Protocol(name=name, description=description, people_apart=by_person)
     return Split(pd.concat(tables, ignore_index=True), protocol)
@@ -139,8 +148,8 @@ def _draw_tests(
     folds = clips["fold"].nunique() if clips["fold"].nunique() > 1 else settings.folds
     if groups.nunique() < folds:
         raise TooFewError(
-            f"too few {kind}s for the folds: the data has {groups.nunique()} and split.folds is "
-            f"{folds}. Add data, or lower split.folds; it takes at least 3 {kind}s"
+            f"too few {kind}s for the folds: the data has {groups.nunique()} for {folds} folds. "
+            f"Add data, or lower the dataset's `folds`; it takes at least 3 {kind}s"
         )
     order = _shuffled(groups, clips, [settings.seed])
     dealt = groups.map({group: place % folds + 1 for place, group in enumerate(order)})
@@ -168,10 +177,6 @@ def _folds(assigned: pd.Series) -> dict[str, pd.Series]:
 
 def _testing(is_test: pd.Series) -> pd.Series:
     return is_test.map({True: "test", False: "train"})
-
-
-def _all_train(clips: pd.DataFrame) -> pd.Series:
-    return pd.Series("train", clips.index)
 
 
 def _validation_groups(

@@ -18,7 +18,6 @@ class Entry:
     result: Result
     predictions: pd.DataFrame
     variant: str = "plain"
-    recipe: str = ""
     method: str = ""  # equal for two runs that differ in their protocol alone
     data_format: str = ""
     off_paper: tuple[str, ...] = ()  # the settings that are not the paper's

@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from fer.faces.track import Track
-from fer.features.corpus import Corpus
+from fer.features.lbp_cache import lbp_frames
 from fer.features.pictures import centre, decode
 from fer.report.entry import Entry
 from fer.report.ranking import Standings
 from fer.runtime import layout
 from fer.runtime.shards import Shards
+from fer.training.data import RunData
 
 _SIZE_PX = 112
 _SHOWN = 12
@@ -33,13 +34,13 @@ class Gallery(NamedTuple):
 
 
 def galleries(dataset: Standings) -> list[Gallery]:
-    recipes = {run.recipe for run in dataset.runs}
-    corpora = {recipe: Corpus.load(dataset.dataset, recipe) for recipe in recipes}
+    recipes = {run.result.recipe for run in dataset.runs}
+    by_recipe = {recipe: RunData.load(dataset.dataset, recipe) for recipe in recipes}
     found = [
         Gallery(
             "Aligned faces and their LBP images",
-            "Samples of each class. The LBP image has the size that the multi-rate network sees.",
-            list(_aligned(corpora[dataset.runs[0].recipe])),
+            "Samples of each class.",
+            list(_aligned(by_recipe[dataset.runs[0].result.recipe])),
         ),
         Gallery(
             "Frames that fail the frontal test",
@@ -48,17 +49,17 @@ def galleries(dataset: Standings) -> list[Gallery]:
         ),
     ]
     for run in dataset.runs:
-        tiles = list(_mistakes(run, corpora[run.recipe]))
+        tiles = list(_mistakes(run, by_recipe[run.result.recipe]))
         found.append(Gallery(f"Most confident mistakes of {run.name}", run.protocol, tiles))
     return [gallery for gallery in found if gallery.tiles]
 
 
-def _aligned(corpus: Corpus) -> Iterator[Tile]:
-    each = max(1, _SHOWN // len(corpus.classes))
-    chosen = corpus.samples.sample(frac=1, random_state=0).groupby("label").head(each)
+def _aligned(data: RunData) -> Iterator[Tile]:
+    each = max(1, _SHOWN // len(data.classes))
+    chosen = data.samples.sample(frac=1, random_state=0).groupby("label").head(each)
     for _, sample in chosen.sort_values("label", kind="stable").iterrows():
-        row = _telling_row(sample)
-        pictures = [_face(corpus.track(sample), row), _url(corpus.lbp(sample).codes[row, 0], "png")]
+        frame = data.track(sample).take([_telling_row(sample)])
+        pictures = [_face(frame, 0), _url(lbp_frames(frame, _SIZE_PX)[0, 0], "png")]
         yield Tile(pictures, sample["label"], sample["sample"])
 
 
@@ -72,13 +73,13 @@ def _rejected(dataset: str) -> Iterator[Tile]:
         yield Tile([face], f"{len(rows)} of {len(flags.get_group(clip))} frames", clip)
 
 
-def _mistakes(run: Entry, corpus: Corpus) -> Iterator[Tile]:
+def _mistakes(run: Entry, data: RunData) -> Iterator[Tile]:
     table = run.predictions.assign(confidence=run.predictions.filter(regex="^p_").max(axis=1))
     wrong = table[table["label"] != table["predicted"]].sort_values("confidence", ascending=False)
     worst = wrong.drop_duplicates("clip").head(_SHOWN)[["sample", "predicted", "confidence"]]
-    for _, sample in worst.merge(corpus.samples).iterrows():
+    for _, sample in worst.merge(data.samples).iterrows():
         caption = f"{sample['label']} taken for {sample['predicted']} ({sample['confidence']:.0%})"
-        yield Tile([_face(corpus.track(sample), _telling_row(sample))], caption, sample["sample"])
+        yield Tile([_face(data.track(sample), _telling_row(sample))], caption, sample["sample"])
 
 
 def _telling_row(sample: pd.Series) -> int:

@@ -97,7 +97,7 @@ def on_shared(entries: Sequence[Entry]) -> list[pd.DataFrame]:
     """Each entry's answers for the samples that all tested, among the classes that all know."""
     classes = sorted(set.intersection(*(set(entry.classes) for entry in entries)))
     tables = [_per_clip(e.predictions[e.predictions["label"].isin(classes)]) for e in entries]
-    shared = reduce(pd.merge, (table[_SAMPLE] for table in tables))
+    shared = reduce(pd.merge, (table[_SAMPLE].drop_duplicates() for table in tables))
     if shared["label"].nunique() < 2:
         return []
     return [_choosing_among(shared.merge(table), classes) for table in tables]
@@ -105,7 +105,8 @@ def on_shared(entries: Sequence[Entry]) -> list[pd.DataFrame]:
 
 def _per_clip(predictions: pd.DataFrame) -> pd.DataFrame:
     """Where a clip gave a sample per intensity level, its peak answers for it."""
-    return predictions.sort_values("level", kind="stable").drop_duplicates(_SAMPLE, keep="last")
+    by_level = predictions.sort_values("level", kind="stable")
+    return by_level.drop_duplicates([*_SAMPLE, "seed"], keep="last")
 
 
 def _choosing_among(predictions: pd.DataFrame, classes: list[str]) -> pd.DataFrame:

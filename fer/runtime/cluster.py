@@ -2,10 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 
-from fer.runtime.cache import code_digest
 from fer.runtime.errors import FerError
+from fer.runtime.provenance import code_digest
 
 
 def on_cluster[Job, Result](
@@ -27,7 +27,7 @@ def on_cluster[Job, Result](
         # A job sets the process's random seed and working folder.
         if max(client.nthreads().values()) > 1:
             raise FerError(f"start the workers of {address} with --nthreads 1")
-        checked = partial(_with_same_code, function, code_digest("."))
+        checked = partial(_with_same_code, function, _installed_code())
         futures = deque(client.map(checked, jobs, pure=False))
         for job in jobs:
             try:
@@ -37,6 +37,11 @@ def on_cluster[Job, Result](
 
 
 def _with_same_code[Job, Result](function: Callable[[Job], Result], code: str, job: Job) -> Result:
-    if code_digest(".") != code:
-        raise FerError("a Dask worker runs other code; start it with the workspace as PYTHONPATH")
+    if _installed_code() != code:
+        raise FerError("a Dask worker runs another version of fer; start it in this environment")
     return function(job)
+
+
+@cache
+def _installed_code() -> str:
+    return code_digest(".")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import cycle
 
+import numpy as np
 import torch
 from filelock import FileLock, Timeout
 from joblib import cpu_count
@@ -49,6 +50,10 @@ def claim_device() -> Iterator[torch.device]:
         with claim:
             yield device
         return
+
+
+def seed_torch(*key: int) -> None:
+    torch.manual_seed(int(np.random.default_rng(key).integers(2**63)))
 
 
 def device_name(device: torch.device) -> str:

@@ -1,5 +1,6 @@
 """Errors that users can act on, and how they reach the terminal."""
 
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,3 +21,8 @@ def plain_errors() -> Iterator[None]:
         if "cannot open shared object file" not in str(error):
             raise
         sys.exit(f"error: {error}; on Debian or Ubuntu: apt-get install libgl1 libglib2.0-0")
+
+
+def end_quietly_on_interrupt() -> None:
+    """Ctrl-C still unwinds the program, but prints no traceback."""
+    signal.signal(signal.SIGINT, lambda number, _: sys.exit(128 + number))

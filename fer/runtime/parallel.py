@@ -7,9 +7,9 @@ from pathlib import Path
 
 from joblib import cpu_count
 
-from fer.runtime.cache import workspace_root
 from fer.runtime.cluster import on_cluster
 from fer.runtime.errors import FerError
+from fer.runtime.layout import workspace_root
 from fer.runtime.pool import in_processes
 from fer.runtime.progress import progress
 

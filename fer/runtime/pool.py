@@ -1,5 +1,6 @@
 """Jobs in single-threaded processes on this machine."""
 
+import signal
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -25,7 +26,9 @@ def in_processes[Job, Result](
     function: Callable[[Job], Result], jobs: Sequence[Job], count: int
 ) -> Iterator[Result]:
     """Results in order. When a worker dies, the unfinished jobs run one by one, to find out why."""
-    pool = partial(get_reusable_executor, count, timeout=_IDLE_S, env=_ONE_THREAD)  # new, if broken
+    # Ctrl-C reaches the workers too, and each would print a traceback.
+    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    pool = partial(get_reusable_executor, count, timeout=_IDLE_S, env=_ONE_THREAD, **deaf)
 
     def alone(job: Job) -> Result:
         try:

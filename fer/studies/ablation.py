@@ -11,8 +11,8 @@ from fer.runtime.errors import FerError
 from fer.studies.catalogue import STUDIES, Arms, Study
 from fer.studies.experiment import Experiment
 from fer.studies.results import load_entries, runs_on
-from fer.workspace.check import check_params
 from fer.workspace.params import Params
+from fer.workspace.plan import plan_runs, section_of
 
 OUT = layout.REPORTS / "ablations"
 
@@ -21,12 +21,11 @@ def run_study(name: str, dataset: str | None, trials: int) -> Table:
     if name not in STUDIES:
         raise FerError(f"there is no study called {name!r}; choose from {', '.join(STUDIES)}")
     study, params = STUDIES[name], Params.load()
-    check_params(params)
     key = choose_run(params, study, dataset)
-    run = params.all_runs[key]
+    run = params.runs[key]
     stem = f"{run.dataset}.{name}"
     if study.arms:
-        arms = plan(params, key, study.arms(params.model_sections[run.params]), trials)
+        arms = plan(params, key, study.arms(plan_runs(params)[key].settings), trials)
         table, chart = _train(name, arms, stem)
     elif trials > 1:
         raise FerError(f"{name} reads the stored result and trains nothing, so it has no trials")
@@ -39,9 +38,10 @@ def run_study(name: str, dataset: str | None, trials: int) -> Table:
 
 def choose_run(params: Params, study: Study, dataset: str | None) -> str:
     real_first = sorted(params.datasets, key=lambda name: params.datasets[name].synthetic)
+    plans = plan_runs(params)
     for name in [dataset] if dataset else real_first:
         for model in study.models:
-            if keys := [key for key, run in runs_on(params, name).items() if run.model == model]:
+            if keys := [key for key in runs_on(params, name) if plans[key].model == model]:
                 return keys[0]
     model = study.models[0]
     raise FerError(
@@ -52,13 +52,19 @@ def choose_run(params: Params, study: Study, dataset: str | None) -> str:
 
 def plan(params: Params, key: str, arms: Arms, trials: int) -> dict[str, list[Experiment]]:
     """Each arm's trials. All arms use the same seeds."""
-    run = params.all_runs[key]
-    sections = {"model": run.params, "augment": f"augment.{run.recipe}"}
+    run, recipe = params.runs[key], plan_runs(params)[key].recipe
+    seed_key = f"runs.{key}.seeds" if run.seeds else "train.seed"
+
+    def dotted(change: str) -> str:
+        part, name = change.split(".")
+        model = f"runs.{key}.settings" if name in run.settings else section_of(run.model)
+        return f"{model}.{name}" if part == "model" else f"augment.{recipe}.{name}"
+
     seeds = range(params.train.seed, params.train.seed + trials)
     planned = {}
     for arm, changes in arms.items():
-        dotted = {re.sub(r"^\w+", lambda m: sections[m[0]], k): v for k, v in changes.items()}
-        planned[arm] = [Experiment(params, key, dotted | {"train.seed": seed}) for seed in seeds]
+        own = {dotted(change): value for change, value in changes.items()}
+        planned[arm] = [Experiment(params, key, own | {seed_key: seed}) for seed in seeds]
     if len({experiments[0].fingerprint for experiments in planned.values()}) < 2:
         raise FerError(f"params.yaml already leaves out what this study takes from {run.name}")
     return planned

@@ -2,7 +2,8 @@
 
 import json
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import getitem
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,13 +14,11 @@ from fer.report.entry import Entry
 from fer.runtime import layout
 from fer.runtime.cache import digest
 from fer.runtime.errors import FerError
-from fer.runtime.files import file_sha256
-from fer.studies.results import lineage, load_entries
+from fer.runtime.provenance import STAGES, provenance
+from fer.studies.results import load_entries
 from fer.workspace.params import Params
+from fer.workspace.plan import plan_runs
 from fer.workspace.tools import dvc, git
-
-# Code that only reads results. An edit there spoils no finished experiment.
-_READERS = {"cli", "inference", "report", "studies"}
 
 
 @dataclass(frozen=True)
@@ -31,25 +30,28 @@ class Experiment:
     @cached_property
     def fingerprint(self) -> str:
         """Of all that shapes the result. It ends the experiment's name, which marks it as done."""
-        return digest(self._settings() | self.changes, _code(), self._raw_files())[:10]
+        values = self.params.model_dump()
+        for dotted, value in self.changes.items():
+            *sections, name = dotted.split(".")
+            reduce(getitem, sections, values)[name] = value
+        code = [provenance(stage) for stage in STAGES if stage != "report"]
+        return digest(_inputs(Params.parse(values), self.key), code)[:10]
 
     @property
     def overrides(self) -> list[str]:
-        changes = (self.changes | self._absolute_paths()).items()
-        return [f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in changes]
+        return [f"++{key}={json.dumps(value)}" for key, value in self.changes.items()]
 
     def finished_as(self) -> str | None:
         references = git("for-each-ref", "--format=%(refname)", "refs/exps").split()
         return next((r for r in references if r.endswith(f"-{self.fingerprint}")), None)
 
     def run(self, name: str) -> None:
-        stage = "evaluate_followup" if self.key in self.params.followups else "evaluate"
         options = [word for override in self.overrides for word in ("-S", override)]
         name = f"{name}-{self.fingerprint}"
-        dvc("exp", "run", "--temp", "--name", name, *options, f"{stage}@{self.key}")
+        dvc("exp", "run", "--temp", "--name", name, *options, f"evaluate@{self.key}")
 
     def entry(self) -> Entry:
-        run, reference = self.params.all_runs[self.key], self.finished_as()
+        run, reference = self.params.runs[self.key], self.finished_as()
         if not reference:
             raise FerError(f"the experiment on {self.key} did not finish, for the reason above")
         folder = layout.data("evaluate", run.dataset, run.name)
@@ -66,37 +68,23 @@ class Experiment:
                 ) from error
             return load_entries(self.params, run, Path(root))[0]
 
-    def _settings(self) -> dict[str, Any]:
-        """Only those that reach this run, by dotted key."""
-        values, run = self.params.model_dump(), self.params.all_runs[self.key]
-        values["split"]["protocols"] = values["split"]["protocols"].get(run.recipe)
-        whole = ["align", "frontal", "features", "split", "train"]
-        whole += [link.params for link in lineage(self.params, run)]
-        sections = {name: values[name] for name in whole} | {"run": run.model_dump()}
-        for name in "generate", "datasets", "labels", "augment":
-            part = run.recipe if name in ("labels", "augment") else run.dataset
-            sections[f"{name}.{part}"] = values[name].get(part, {})
-        return {f"{name}.{k}": v for name, section in sections.items() for k, v in section.items()}
 
-    def _raw_places(self) -> dict[str, Path]:
-        """By dotted key. A generated dataset has none: its params say all."""
-        dataset = self.params.all_runs[self.key].dataset
-        if dataset in self.params.generate:
-            return {}
-        source = self.params.datasets[dataset].model_dump()
-        return {f"datasets.{dataset}.{key}": Path(source[key]) for key in ("path", "media")}
-
-    def _raw_files(self) -> list[tuple[str, int, int]]:
-        places = self._raw_places().values()
-        files = sorted({f for place in places for f in (place, *place.rglob("*")) if f.is_file()})
-        return [(str(file), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
-
-    def _absolute_paths(self) -> dict[str, str]:
-        """The experiment's copy of the workspace holds nothing that git ignores."""
-        places = self._raw_places().items()
-        return {key: str(place.resolve()) for key, place in places if not place.is_absolute()}
-
-
-def _code() -> list[str]:
-    files = [file for folder in ("fer", "stages") for file in sorted(Path(folder).rglob("*.py"))]
-    return [file_sha256(file) for file in files if file.parts[1] not in _READERS]
+def _inputs(params: Params, key: str) -> list[Any]:
+    """Only the params and raw files that reach this run."""
+    run, plan = params.runs[key], plan_runs(params)[key]
+    names, recipe = dict.fromkeys([run.dataset, *run.sources]), plan.recipe
+    places = [
+        Path(place)
+        for name in names.keys() - params.generate.keys()
+        for place in (params.datasets[name].path, params.datasets[name].media)
+    ]
+    files = sorted({f for place in places for f in (place, *place.rglob("*")) if f.is_file()})
+    parent = params.parent_key(run)
+    return [
+        [run, plan, params.align, params.frontal, params.features, params.train],
+        [params.labels[recipe], params.augment[recipe], params.split.protocols[recipe]],
+        params.split.model_dump(exclude={"protocols"}),
+        [(params.datasets[name], params.generate.get(name)) for name in names],
+        [(file, file.stat().st_size, file.stat().st_mtime_ns) for file in files],
+        parent and _inputs(params, parent),
+    ]

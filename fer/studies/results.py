@@ -1,6 +1,5 @@
 """A workspace's stored results, as the report takes them."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from fer.evaluation.result import Result, read_predictions
@@ -9,14 +8,16 @@ from fer.report.ranking import Standings, standings
 from fer.runtime import layout
 from fer.runtime.cache import digest
 from fer.runtime.errors import FerError
-from fer.workspace.check import section_of
-from fer.workspace.params import Followup, Params, Run
-from fer.workspace.presets import apply_preset
+from fer.workspace.editing import apply_preset
+from fer.workspace.params import Params, Run
+from fer.workspace.plan import section_of
 from fer.workspace.tools import git
+
+TWIN_SUFFIX = "_random"  # of the leakage check's runs and recipes
 
 
 def load_standings(params: Params) -> list[Standings]:
-    runs = params.all_runs.values()
+    runs = params.runs.values()
     return standings([entry for run in runs for entry in load_entries(params, run)])
 
 
@@ -26,30 +27,25 @@ def load_entries(params: Params, run: Run, root: Path = Path()) -> list[Entry]:
     if not folder.is_dir():
         raise FerError(f"{run.name} on {run.dataset} has no results yet: run `dvc repro`")
     result = Result.load(folder)
-    sections = [params.model_sections[link.params] for link in lineage(params, run)]
+    card, parent = result.card, (run.start_from or "").removesuffix(TWIN_SUFFIX)
+    recipe = card["preprocessing"]["labels"], params.augment.get(result.recipe)
     return Entry(
         result,
         read_predictions(folder),
-        recipe=run.recipe,
-        method=digest(run.model, sections, params.labels[run.recipe], params.augment[run.recipe]),
+        method=digest(result.model, card["settings"], recipe, run.sources, parent),
         data_format=params.datasets[run.dataset].format,
         off_paper=_off_paper(result),
     ).with_variants(folder)
 
 
-def lineage(params: Params, run: Run) -> Iterator[Run]:
-    """The run that this one starts from, if any, and then itself."""
-    if isinstance(run, Followup) and (parent := params.find_run(run.dataset, run.parent)):
-        yield parent
-    yield run
-
-
 def runs_on(params: Params, dataset: str) -> dict[str, Run]:
-    """The runs that train and test on this dataset, by key."""
-    if dataset not in params.datasets:
-        raise FerError(f"{dataset!r} is not one of the datasets: {', '.join(params.datasets)}")
-    runs = {**params.runs, **params.followups}
-    return {key: run for key, run in runs.items() if run.dataset == dataset}
+    """The runs that are tested on this dataset's own folds, by key."""
+    params.dataset(dataset)
+    return {
+        k: run
+        for k, run in params.runs.items()
+        if run.dataset == dataset and dataset in run.sources
+    }
 
 
 def describe_commit() -> str:
@@ -57,7 +53,8 @@ def describe_commit() -> str:
         commit = git("rev-parse", "HEAD").strip()
     except FerError:
         return "none: this workspace has no git commit"
-    edited = git("status", "--porcelain", "--", "fer", "stages", "dvc.yaml", str(layout.PARAMS))
+    code = "fer", "plugins", "stages", "dvc.yaml"
+    edited = git("status", "--porcelain", "--", *code, str(layout.PARAMS))
     return commit + ", with uncommitted changes to code or params" * bool(edited)
 
 

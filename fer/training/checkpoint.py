@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
-from safetensors import SafetensorError, safe_open
+from safetensors import SafetensorError
 
 from fer.models.base import Batch, Model
-from fer.models.storage import save_tensors
+from fer.models.storage import read_tensors, save_tensors
 
 _MAX_SHARE_OF_TIME = 0.05  # a large network on a fast GPU is saved every few epochs
 
@@ -24,34 +24,39 @@ class Checkpoint:
     _due: float = 0.0
 
     def restore(self) -> None:
-        parts: dict[str, Batch] = {}
         try:
-            with safe_open(self.file, "pt") as saved:
-                self.history = json.loads(saved.metadata()["history"])
-                for key in saved.keys():  # noqa: SIM118  it is no dict
-                    part, name = key.split("/", 1)
-                    parts.setdefault(part, {})[name] = saved.get_tensor(key)
+            tensors, metadata = read_tensors(self.file)
         except FileNotFoundError, SafetensorError:
             return
-        self.model.load_weights(parts.pop("model"))
+        self.history, groups, parts = json.loads(metadata["plain"])
+        weights = [weight for group in self.optimiser.param_groups for weight in group["params"]]
+        for key, tensor in tensors.items():
+            part, name = key.split("/", 1)
+            # Fused Adam pairs values by their place in memory, so each takes its weight's layout.
+            if part.isdecimal() and tensor.shape == weights[int(part)].shape:
+                tensor = torch.empty_like(weights[int(part)]).copy_(tensor)
+            parts[part][name] = tensor
+        self.model.load_state_dict(parts.pop("model"))
         self.best = parts.pop("best")
-        weights = self.optimiser.param_groups[0]["params"]
-        # Fused Adam pairs values by their place in memory, so each takes its weight's layout.
-        moments = {
-            int(place): {
-                name: torch.empty_like(weights[int(place)]).copy_(value) if value.ndim else value
-                for name, value in values.items()
-            }
-            for place, values in parts.items()
-        }
-        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+        state = {int(place): values for place, values in parts.items()}
+        self.optimiser.load_state_dict({"state": state, "param_groups": groups})
 
     def save(self) -> None:
         started = time.monotonic()
         if started < self._due:
             return
-        parts = {"model": self.model.state_dict(), "best": self.best}
-        parts |= self.optimiser.state_dict()["state"]
-        tensors = {f"{part}/{n}": t for part, named in parts.items() for n, t in named.items()}
-        save_tensors(tensors, self.file, {"history": json.dumps(self.history)})
+        saved = self.optimiser.state_dict()
+        parts = {"model": self.model.state_dict(), "best": self.best} | saved["state"]
+        tensors = {
+            f"{part}/{name}": value
+            for part, values in parts.items()
+            for name, value in values.items()
+            if torch.is_tensor(value)
+        }
+        others = {
+            part: {n: v for n, v in values.items() if not torch.is_tensor(v)}
+            for part, values in parts.items()
+        }
+        plain = json.dumps([self.history, saved["param_groups"], others], default=float)
+        save_tensors(tensors, self.file, {"plain": plain})
         self._due = started + (time.monotonic() - started) / _MAX_SHARE_OF_TIME

@@ -3,108 +3,110 @@
 import shutil
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import torch
 from filelock import FileLock
 
-from fer.features.corpus import Corpus
 from fer.models import storage
-from fer.models.base import Schedule
-from fer.models.card import Card
-from fer.runtime.cache import cache_folder, code_digest, digest
-from fer.runtime.device import claim_device, device_name, devices
+from fer.models.base import Model, Schedule
+from fer.runtime.cache import cache_folder
+from fer.runtime.device import claim_device, device_name, devices, seed_torch
 from fer.runtime.errors import FerError
 from fer.runtime.files import read_json, write_json
+from fer.runtime.layout import FINAL
 from fer.runtime.parallel import run_jobs
-from fer.training.feed import Feed
-from fer.training.loop import best_epoch, fit, seed_all
-
-HISTORY = "history.json"
+from fer.training.loader import Loader
+from fer.training.run import HISTORY, SEEN, Fit, Training
 
 
-@dataclass(frozen=True)
-class Training:
-    card: Card
-    corpus: Corpus
-    seed: int
-    parent: Path | None = None  # the run whose folds this one's start from
+def train_run(training: Training, out: Path) -> Iterator[tuple[Fit, dict[str, Any]]]:
+    """Yields each model's history. `out` appears, whole, after the last one.
 
-    def run(self, out: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-        """Yields each fold and its history. `out` appears, whole, after the last one.
+    Until then all lies in the cache, where a killed run finds it again.
+    """
+    work = cache_folder("train", training.key)
+    with FileLock(work.with_suffix(".lock")):
+        twin = _scored_twin(training)
+        fits = [fit for fit in training.fits if not (twin and fit.fold == FINAL)]
+        done = run_jobs(partial(_train, training, work), fits, "folds", workers=len(devices()))
+        yield from zip(fits, done, strict=True)
+        if twin:
+            storage.save(*storage.load(twin.folder(work), torch.device("cpu")), work)
+            for name in HISTORY, SEEN:
+                shutil.copyfile(twin.folder(work) / name, work / name)
+        for torn in work.rglob(".*"):  # what a killed process was writing
+            torn.unlink()
+        shutil.rmtree(out, ignore_errors=True)
+        out.parent.mkdir(parents=True, exist_ok=True)
+        shutil.move(work, out)
 
-        Until then all lies in the cache, where a killed run finds it again.
-        """
-        work = cache_folder("train", self.key)
-        with FileLock(work.with_suffix(".lock")):
-            folds = self.corpus.folds
-            jobs = [(fold, work) for fold in folds]
-            done = run_jobs(self._train_fold, jobs, "folds", workers=len(devices()))
-            yield from zip(folds, done, strict=True)
-            for torn in work.rglob(".*"):  # what a killed process was writing
-                torn.unlink()
-            shutil.rmtree(out, ignore_errors=True)
-            out.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(work, out)
 
-    @cached_property
-    def key(self) -> str:
-        """The same for a killed run and the one that takes it up."""
-        corpus = self.corpus
-        samples = corpus.samples.assign(rows=corpus.samples["rows"].map(bytes))
-        tables = [pd.util.hash_pandas_object(t).sum() for t in (samples, corpus.roles, corpus.plan)]
-        parent = self.parent and Card.read(self.parent).model_dump()
-        code = code_digest("media", "faces", "features", "models", "training")
-        return digest(self.card.model_dump(), self.seed, tables, parent, code)
+def _scored_twin(training: Training) -> Fit | None:
+    """With an official test side, the model that is scored is the final one as well."""
+    first = training.fits[0]
+    if first.fold == FINAL or FINAL not in training.folds:
+        return None
+    scored, final = (
+        training.data.side(fold, "train", "validation")[["dataset", "sample", "role"]]
+        for fold in (first.fold, FINAL)
+    )
+    return first if scored.equals(final) else None
 
-    def _train_fold(self, job: tuple[str, Path]) -> dict[str, Any]:
-        fold, work = job
-        history = storage.fold_folder(work, fold) / HISTORY
-        if not history.exists():
-            checkpoint = work / f".checkpoint-{fold}.safetensors"
-            try:
-                with claim_device() as device:
-                    write_json(history, self._fit(fold, work, checkpoint, device))
-            except torch.OutOfMemoryError as error:
-                raise FerError(
-                    "the GPU ran out of memory: lower the model's batch_size, or set FER_DEVICE=cpu"
-                ) from error
-            checkpoint.unlink(missing_ok=True)
-        return read_json(history)
 
-    def _fit(self, fold: str, work: Path, checkpoint: Path, device: torch.device) -> dict[str, Any]:
-        started = time.monotonic()
-        examples, held_out = (
-            self.corpus.training_examples(fold),
-            self.corpus.side(fold, "validation"),
-        )
-        if examples["label"].nunique() < 2 or held_out.empty:
+def _train(training: Training, work: Path, fit: Fit) -> dict[str, Any]:
+    history = fit.folder(work) / HISTORY
+    if not history.exists():
+        checkpoint = work / f".checkpoint-{fit.fold}-{fit.seed}.safetensors"
+        try:
+            with claim_device() as device:
+                model, facts = _fit(training, fit, checkpoint, device)
+        except torch.OutOfMemoryError as error:
             raise FerError(
-                f"fold {fold} has {examples['label'].nunique()} classes to train on and "
-                f"{len(held_out)} validation samples, and needs at least 2 and 1; "
-                "add data, or see why clips were left out in data/labels"
-            )
-        seed = self.seed, self.corpus.folds.index(fold)
-        seed_all(*seed)
-        model = storage.place(storage.build(self.card), device)
-        training, validation = (Feed(model, self.corpus, side) for side in (examples, held_out))
-        parent = self.parent and storage.fold_folder(self.parent, fold)
-        model.start(training, storage.load(parent, device)[0] if parent else None)
-        epochs = []
-        if isinstance(model.settings, Schedule):
-            epochs = fit(model, training, validation, seed, checkpoint, f"fold {fold}")
-        else:
-            model.eval().solve(training, validation)
-        storage.save(model, self.card, work, fold)
-        return {
-            "epochs": epochs,
-            "best_epoch": best_epoch(epochs) + 1 if epochs else None,
-            "examples": len(training),
-            "missing_classes": sorted(set(self.card.task.classes) - set(examples["label"])),
-            "seconds": round(time.monotonic() - started, 1),
-            "device": device_name(device),
-        }
+                "the GPU ran out of memory: lower the model's batch_size, or set FER_DEVICE=cpu"
+            ) from error
+        storage.save(model, training.card, history.parent, work)
+        training.seen_by(fit).to_parquet(history.with_name(SEEN), index=False)
+        write_json(history, facts)
+        checkpoint.unlink(missing_ok=True)
+    return read_json(history)
+
+
+def _fit(
+    training: Training, fit: Fit, checkpoint: Path, device: torch.device
+) -> tuple[Model, dict[str, Any]]:
+    started, data = time.monotonic(), training.data
+    examples, held_out = data.training_examples(fit.fold), data.side(fit.fold, "validation")
+    if examples["label"].nunique() < 2 or held_out.empty:
+        raise FerError(
+            f"fold {fit.fold} has {examples['label'].nunique()} classes to train on and "
+            f"{len(held_out)} validation samples, and needs at least 2 and 1; "
+            "add data, or see why clips were left out in data/labels"
+        )
+    seed = fit.seed, data.folds.index(fit.fold)
+    seed_torch(*seed)
+    model = storage.build(training.card).to(device)
+    model.initialise(Loader(model, data, examples))
+    if parent := training.parents.get(fit):
+        try:
+            model.start_from(storage.load(parent, device)[0])
+        except FerError as error:
+            raise FerError(f"{training.card.model} cannot start from {parent}: {error}") from error
+    loader = Loader(model, data, examples)  # afresh, as its input and frozen part are now settled
+    facts: dict[str, Any] = {"epochs": [], "best_epoch": None}
+    if isinstance(model.settings, Schedule):
+        from fer.training.loop import Trainer, best_epoch  # timm takes seconds to import
+
+        validation = Loader(model, data, held_out)
+        epochs = Trainer(model, loader).fit(validation, seed, checkpoint, f"fold {fit.name}")
+        facts = {"epochs": epochs, "best_epoch": best_epoch(epochs) + 1}
+    else:
+        model.eval().fit(loader)
+    return model, facts | {
+        "examples": len(loader),
+        "missing_classes": sorted(set(training.card.task.classes) - set(examples["label"])),
+        "seconds": round(time.monotonic() - started, 1),
+        "device": device_name(device),
+    }

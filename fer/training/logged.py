@@ -6,42 +6,44 @@ from typing import Any
 
 from fer.models.card import CARD
 from fer.runtime.files import write_json
-from fer.training.folds import Training
+from fer.training.folds import train_run
+from fer.training.run import Training
 from fer.training.tracking import Tracker, plain_store_errors
 
 RUN_IDS = "mlflow.json"
 
 
 @plain_store_errors()
-def train_logged(training: Training, dataset: str, name: str, out: Path) -> None:
-    card, corpus = training.card, training.corpus
-    params = card.settings | {"model": card.model, "seed": training.seed}
+def train_logged(training: Training, name: str, out: Path) -> None:
+    card, data = training.card, training.data
+    params = card.settings | {"model": card.model, "seed": ", ".join(map(str, training.seeds))}
     params |= {"lbp_px": card.task.lbp_px} | _flat(card.preprocessing.model_dump())
     tags = {
-        "dataset": dataset,
-        "data_hash": corpus.data_hash,
+        "dataset": data.dataset,
+        "data_hash": data.data_hash,
         "training_key": training.key,
-        "protocol": corpus.protocol.description,
-        "synthetic": str(corpus.synthetic).lower(),
+        "protocol": training.protocol.description,
+        "synthetic": str(data.synthetic).lower(),
     }
     if experiment := os.environ.get("DVC_EXP_NAME"):
         tags |= {"dvc_experiment": experiment}
         tags |= {"mlflow.source.git.commit": os.environ.get("DVC_EXP_BASELINE_REV", "")}
         name = f"{name} ({experiment})"
 
-    tracker = Tracker(dataset)
+    tracker = Tracker(data.dataset)
     fold_ids = {}
     tracker.end_abandoned("training_key", training.key)
     with tracker.run(name, params, tags) as run_id:
-        for fold, history in training.run(out):
+        for fit, history in train_run(training, out):
+            fold = fit.name
             fold_tags = tags | {"mlflow.parentRunId": run_id, "device": history["device"]}
             facts = {"fold": fold} | {key: history[key] for key in ("best_epoch", "examples")}
             with tracker.run(f"fold {fold}", facts, fold_tags) as fold_ids[fold]:
                 tracker.log_metrics(fold_ids[fold], *history["epochs"])
             if history["missing_classes"]:
                 print(f"fold {fold} had no {', '.join(history['missing_classes'])} to train on")
-        tracker.log_metrics(run_id, *history["epochs"])  # the final model's
-        tracker.log_files(run_id, out / CARD)
+        tracker.log_metrics(run_id, *history["epochs"])  # the last model's
+        tracker.log_files(run_id, fit.folder(out) / CARD)
     write_json(out / RUN_IDS, {"run": run_id, "folds": fold_ids})
 
 

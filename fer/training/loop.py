@@ -2,81 +2,79 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from timm.optim import create_optimizer_v2
+from timm.scheduler import create_scheduler_v2
 
-from fer.models.base import Model, Schedule
-from fer.runtime.device import has_fast_bfloat16
+from fer.models.base import Model, Schedule, device_of
+from fer.runtime.device import has_fast_bfloat16, seed_torch
 from fer.runtime.errors import FerError
 from fer.runtime.progress import progress
 from fer.training.checkpoint import Checkpoint
-from fer.training.feed import Feed
+from fer.training.loader import Loader, Seed
 
 type History = list[dict[str, float]]
 
-
-def seed_all(*key: int) -> np.random.Generator:
-    rng = np.random.default_rng(key)
-    torch.manual_seed(int(rng.integers(2**63)))
-    return rng
+_FUSED = ("adam", "adamw")
 
 
-def make_optimiser(model: Model, learning_rate: float) -> torch.optim.Optimizer:
-    weights = [weight for weight in model.parameters() if weight.requires_grad]
-    return torch.optim.Adam(weights, learning_rate, fused=True)
+class Trainer:
+    def __init__(self, model: Model, training: Loader) -> None:
+        assert isinstance(model.settings, Schedule)
+        self.model, self.training, self.settings = model, training, (settings := model.settings)
+        fused: dict[str, Any] = {"fused": True} if settings.optimiser in _FUSED else {}
+        self.optimiser = create_optimizer_v2(
+            model, settings.optimiser, settings.learning_rate, settings.weight_decay, **fused
+        )
+        self._steps = training.batch_count(settings.batch_size)
+        self._scheduler, _ = create_scheduler_v2(
+            self.optimiser,
+            settings.schedule,
+            settings.epochs,
+            (settings.decay_every or settings.epochs) if settings.schedule == "step" else None,
+            warmup_lr=0.0,
+            warmup_epochs=settings.warmup_epochs,
+            step_on_epochs=False,
+            updates_per_epoch=self._steps,
+        )
 
+    def fit(self, validation: Loader, seed: Seed, checkpoint: Path, description: str) -> History:
+        """Leaves the model with the weights of the epoch that was best on the validation side."""
+        state = Checkpoint(checkpoint, self.model, self.optimiser)
+        state.restore()
+        for epoch in progress(range(len(state.history), self.settings.epochs), description):
+            scores = {"training_loss": self.train_epoch(epoch, seed)} | _validate(validation)
+            if not all(map(math.isfinite, scores.values())):
+                raise FerError(
+                    f"{description}: the loss is not a number in epoch {epoch + 1}; "
+                    "lower the model's learning_rate"
+                )
+            state.history.append(scores)
+            if best_epoch(state.history) == epoch:
+                state.best = {n: t.to("cpu", copy=True) for n, t in self.model.state_dict().items()}
+            state.save()
+        self.model.load_state_dict(state.best)
+        return state.history
 
-def fit(
-    model: Model[Schedule],
-    training: Feed,
-    validation: Feed,
-    seed: tuple[int, ...],
-    checkpoint_file: Path,
-    description: str,
-) -> History:
-    """Leaves `model` with the weights of the epoch that was best on the validation side."""
-    schedule = model.settings
-    optimiser = make_optimiser(model, schedule.learning_rate)
-    state = Checkpoint(checkpoint_file, model, optimiser)
-    state.restore()
-    for epoch in progress(range(len(state.history), schedule.epochs), description):
-        drops = epoch // schedule.decay_every if schedule.decay_every else 0
-        optimiser.param_groups[0]["lr"] = schedule.learning_rate * 0.1**drops
-        # Seeded by epoch, so that a resumed run draws what an unbroken one would.
-        loss = train_epoch(model, training, optimiser, seed_all(*seed, epoch + 1))
-        scores = {"training_loss": loss} | _validate(validation)
-        if not all(map(math.isfinite, scores.values())):
-            raise FerError(
-                f"{description}: the loss is not a number in epoch {epoch + 1}; "
-                "lower the model's learning_rate"
-            )
-        state.history.append(scores)
-        if best_epoch(state.history) == epoch:
-            state.best = {name: t.to("cpu", copy=True) for name, t in model.state_dict().items()}
-        state.save()
-    model.load_weights(state.best)
-    return state.history
-
-
-def train_epoch(
-    model: Model[Schedule], feed: Feed, optimiser: torch.optim.Optimizer, rng: np.random.Generator
-) -> float:
-    """The mean loss."""
-    model.train()
-    device = model.device
-    # Batches of even size, as a last batch of one would break batch norm.
-    count = min(math.ceil(len(feed) / model.settings.batch_size), len(feed) // 2)
-    total = torch.zeros((), device=device)
-    for rows in np.array_split(rng.permutation(len(feed)), count):
-        inputs = feed.inputs(rows, rng)
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_fast_bfloat16(device)):
-            loss = model.loss(inputs, *feed.targets(rows))
-        loss.backward()
-        optimiser.step()
-        optimiser.zero_grad()
-        total += loss.detach() * len(rows)
-    return total.item() / len(feed)
+    def train_epoch(self, epoch: int, seed: Seed = ()) -> float:
+        """The mean loss. Seeded by epoch, so a resumed run draws what an unbroken one would."""
+        seed_torch(*(seed := (*seed, epoch + 1)))
+        device = device_of(self.model.train())
+        in_bfloat16 = has_fast_bfloat16(device)
+        total = torch.zeros((), device=device)
+        batches = self.training.epoch(self.settings.batch_size, seed)
+        for step, (inputs, targets) in enumerate(batches, epoch * self._steps):
+            self._scheduler.step_update(step)
+            with torch.autocast(device.type, torch.bfloat16, enabled=in_bfloat16):
+                loss = self.model.loss(inputs, targets)
+            loss.backward()
+            self.optimiser.step()
+            self.optimiser.zero_grad()
+            total += loss.detach() * len(targets["emotion"])
+        return total.item() / len(self.training)
 
 
 def best_epoch(history: History) -> int:
@@ -85,8 +83,8 @@ def best_epoch(history: History) -> int:
     return ranks.index(max(ranks))
 
 
-def _validate(feed: Feed) -> dict[str, float]:
-    probabilities, actual = feed.predictions()["emotion"], feed.table["emotion"]
+def _validate(validation: Loader) -> dict[str, float]:
+    probabilities, actual = validation.predictions()["emotion"], validation.table["emotion"]
     right = actual == probabilities.argmax(1)
     of_actual = probabilities[np.arange(len(actual)), actual]
     return {

@@ -13,9 +13,9 @@ from mlflow import MlflowClient, MlflowException
 from mlflow.entities import Metric, Param
 from sqlalchemy.exc import SQLAlchemyError
 
-from fer.runtime.cache import workspace_root
 from fer.runtime.errors import FerError
 from fer.runtime.files import atomic
+from fer.runtime.layout import workspace_root
 
 _SQLITE = "sqlite:///"
 
@@ -48,6 +48,11 @@ class Tracker:
                 artifacts = (root / "mlruns" / experiment).as_uri()
             self.client = MlflowClient(self.uri)
             found = self.client.get_experiment_by_name(experiment)
+            if found and found.lifecycle_stage == "deleted":  # it keeps its name from a new one
+                self.client.restore_experiment(old := found.experiment_id)
+                self.client.rename_experiment(old, f"{experiment} (deleted, {old})")
+                self.client.delete_experiment(old)
+                found = None
             kind = {"mlflow.experimentKind": "custom_model_development"}
             self.experiment_id = (
                 found.experiment_id
@@ -64,6 +69,9 @@ class Tracker:
         try:
             yield run_id
             status = "FINISHED"
+        except KeyboardInterrupt, SystemExit:
+            status = "KILLED"
+            raise
         finally:
             self.client.set_terminated(run_id, status)
 

@@ -1,68 +1,57 @@
 """Checking a dataset, and registering it and its runs."""
 
 import re
+import time
 from pathlib import Path
 from typing import Any
 
 from fer.datasets.manifest import Manifest, read_dataset
 from fer.datasets.recognise import recognise
 from fer.datasets.source import DatasetSource
-from fer.models.registry import MODELS, model_type
+from fer.demo.generate import generate
+from fer.models.registry import model_type
 from fer.recipes.split import TooFewError, make_split
+from fer.runtime import layout
 from fer.runtime.errors import FerError
-from fer.workspace.check import model_of, section_of
-from fer.workspace.editing import edited_params, put
-from fer.workspace.params import NAME_PATTERN, Params
+from fer.workspace import raw
+from fer.workspace.editing import derive_keys, edited_params, put, remove
+from fer.workspace.params import NAME_PATTERN, Dataset, Params
+from fer.workspace.plan import model_choices, model_of, plan_runs, section_of
+from fer.workspace.tools import tracked_note
 
 _REPORT_FOLDERS = ("tables", "figures", "ablations")
 
 
 def add_dataset(
-    name: str, path: Path | None, options: dict[str, Any], models: list[str]
+    name: str, path: Path | None, options: dict[str, Any], models: list[str], run: dict[str, Any]
 ) -> list[str]:
-    """Returns what was found and done, in lines. Adding a name again updates it and adds runs."""
-    params = Params.load()
-    _check_name(name, params)
-    source = _source(name, path, options, params)
-    manifest = read_dataset(source)
-    models = models or (["hybrid"] if manifest.facts.stills else ["hybrid", "multirate"])
-    runs = _plan_runs(name, models, manifest, params)
-    lines = _describe(name, manifest)
-    # Content hashes come later, in `ingest`; until then each clip counts as unique.
-    clips = manifest.clips.assign(
-        sha256=manifest.clips["clip"], given_label=manifest.clips["label"]
-    )
-    clips["left_out_by"] = clips["problem"].isna().map({False: "dataset"})
-    try:
-        for protocol in sorted({params.split.protocols[run["recipe"]] for run in runs}):
-            split = make_split(clips, protocol, params.split)
-            lines.append(f"  protocol: {split.protocol.description}")
-        if clips["label"][clips["problem"].isna()].nunique() < 2:
-            raise TooFewError("all clips have the same label")
-        lines.append(f"Added the runs {', '.join(run['name'] for run in runs)}. Next: dvc repro")
-    except TooFewError as error:
-        runs = []
-        lines.append(f"Added without runs: {error}. Next: fer preprocess")
-    except FerError as error:
-        raise FerError(f"{source.path}: {error}") from None
+    """Returns what was found and done, in lines. Adding a name again updates it and adds runs.
 
+    `options` are keys of the dataset's entry, and `run` those of each run's.
+    """
+    root = layout.workspace_root()
     with edited_params() as document:
-        put(document, "datasets", name, source.model_dump(exclude_defaults=True))
-        for run in runs:
-            register_run(document, run)
+        params = derive_keys(document)
+        _check_name(name, params)
+        if name in params.generate and not Path(params.dataset(name).path).exists():
+            generate(params.generate[name], layout.data("raw", name))
+        dataset = _dataset(name, path, options, params)
+        raw.check_place(dataset)
+        manifest = read_dataset(dataset)
+        is_new = name not in params.datasets
+        if path and not is_new and not _resembles_ingested(name, manifest):
+            raise FerError(f"{name} was other data; choose another name, or remove it first")
+        if not models and (run or not any(r.dataset == name for r in params.runs.values())):
+            models = ["hybrid"] if manifest.facts.stills else ["hybrid", "multirate"]
+        paths = {key: raw.stored_path(getattr(dataset, key), root) for key in ("path", "media")}
+        put(document, "datasets", name, dataset.model_dump(exclude_defaults=True) | paths)
+        entries = _entries(name, models, run, manifest, params)
+        lines = _describe(name, dataset, manifest) + _register(document, name, entries, manifest)
+    raw.keep_from_git(dataset, root)
+    lines[-1:-1] = tracked_note(raw.inside(dataset, root), root) + (
+        _set_aside(name) if is_new else []
+    )
     return lines
-
-
-def register_run(document: Any, run: dict[str, Any]) -> None:
-    dataset, recipe = run["dataset"], run["recipe"]
-    run = run | {"reads": model_type(run["model"]).reads}
-    entries = [
-        ("sample_sets", f"{dataset}-{recipe}", {"dataset": dataset, "recipe": recipe}),
-        ("followups" if "parent" in run else "runs", f"{dataset}-{run['name']}", run),
-    ]
-    for section, key, values in entries:
-        if key not in document[section]:  # the user may have edited one that exists
-            put(document, section, key, values)
 
 
 def _check_name(name: str, params: Params) -> None:
@@ -75,59 +64,118 @@ def _check_name(name: str, params: Params) -> None:
         raise FerError(f"{name!r} cannot name a dataset: reports/ has a folder of that name")
 
 
-def _source(name: str, path: Path | None, options: dict[str, Any], params: Params) -> DatasetSource:
+def _dataset(name: str, path: Path | None, options: dict[str, Any], params: Params) -> Dataset:
     """A dataset that is added again keeps the options that it had."""
     known = params.datasets.get(name)
-    if not known:
-        if not path:
-            raise FerError(f"there is no dataset called {name} yet, so give its PATH")
-        return recognise(path, **options)
-    options = known.model_dump(exclude={"path", "media"}) | options
-    updated = DatasetSource.parse(known.model_dump() | options, file="fer add")
-    if not path:
-        return updated
-    found = recognise(path, **options)
-    has_moved = not Path(known.path).exists() and name not in params.generate
-    if not has_moved and Path(known.path).resolve() != Path(found.path):
-        raise FerError(
-            f"{name} already names {known.path}; choose another name, or remove it first"
-        )
-    return updated if name in params.generate else found
-
-
-def _plan_runs(
-    dataset: str, models: list[str], manifest: Manifest, params: Params
-) -> list[dict[str, Any]]:
-    runs: dict[str, dict[str, Any]] = {}
-    for name in models:
-        section = section_of(name)
-        model = model_of(section)
-        if not model or section not in params.model_sections:
-            extra = [s for s in params.model_sections if "_" in s and model_of(s)]
+    if not known and not path:
+        raise FerError(f"there is no dataset called {name} yet, so give its PATH")
+    for other in options.get("same_people", {}):
+        params.dataset(other)
+    values = known.model_dump() | options if known else options
+    if known and "same_people" in options:
+        values["same_people"] = known.same_people | options["same_people"]
+    if path:
+        reading = DatasetSource.model_fields.keys() - {"path", "media"}
+        found = recognise(path, **{key: values[key] for key in reading & values.keys()})
+        has_moved = known and not Path(known.path).exists() and name not in params.generate
+        if known and not has_moved and Path(known.path).resolve() != Path(found.path):
             raise FerError(
-                f"there is no model {name!r}; choose from {', '.join([*MODELS, *extra])}"
+                f"{name} already names {known.path}; choose another name, or remove it first"
             )
+        if name not in params.generate:
+            values = values | found.model_dump()
+    return Dataset.parse(values, file="fer add")
+
+
+def _resembles_ingested(name: str, manifest: Manifest) -> bool:
+    folder = layout.data("ingest", name)
+    return (
+        not folder.exists()
+        or manifest.clips["clip"].isin(Manifest.load(folder).clips["clip"]).any()
+    )
+
+
+def _entries(
+    dataset: str, models: list[str], options: dict[str, Any], manifest: Manifest, params: Params
+) -> list[dict[str, Any]]:
+    entries = []
+    for name in models:
+        if not (model := model_of(section_of(name))):
+            raise FerError(f"there is no model {name!r}; choose from {model_choices(params)}")
         kind = model_type(model)
         if kind.needs_clips and manifest.facts.stills:
             raise FerError(f"{name} learns from motion, and {dataset} holds only still pictures")
-        # A paper may treat one dataset apart, as the multi-rate paper does AFEW.
-        special = f"{kind.recipe}_{manifest.facts.format}"
-        recipe = special if special in params.labels else kind.recipe
-        run = {
+        origins = [*options.get("train_on", []), options.get("start_from", "")]
+        origin = re.sub(r"[^A-Za-z0-9_-]+", "_", "_".join(filter(None, origins))).strip("_")[-40:]
+        entry = {
             "dataset": dataset,
-            "recipe": recipe,
-            "name": name,
-            "model": model,
-            "params": section,
+            "model": name,
+            "name": f"{name}_from_{origin}" if origin else name,
         }
-        if parent := kind.starts_from:
-            runs[parent] = _plan_runs(dataset, [parent], manifest, params)[0]
-            run["parent"] = parent
-        runs[name] = run
-    return list(runs.values())
+        if kind.continues and "start_from" not in options:
+            shared = {key: value for key, value in options.items() if key != "name"}
+            entries += _entries(dataset, [kind.continues], shared, manifest, params)
+            entry["start_from"] = entries[-1]["name"]
+        entries.append(entry | options)
+    return entries
 
 
-def _describe(name: str, manifest: Manifest) -> list[str]:
+def _register(
+    document: Any, name: str, entries: list[dict[str, Any]], manifest: Manifest
+) -> list[str]:
+    """Keeps the runs only if the data can be split for them."""
+    before, keys = dict(document["runs"]), []
+    for entry in entries:
+        keys.append(key := f"{name}-{entry['name']}")
+        old = document["runs"].get(key, {})
+        if any(old.get(part, entry[part]) != entry[part] for part in ("dataset", "model")):
+            raise FerError(f"there is another run called {key}; give this one a --name")
+        put(document, "runs", key, {**old, **entry})
+    params = derive_keys(document)
+    plans = plan_runs(params)
+    # Content hashes come later, in `ingest`; until then each clip counts as unique.
+    clips = manifest.clips.assign(
+        sha256=manifest.clips["clip"],
+        recording=manifest.clips["path"].where(
+            manifest.clips["data"].isna(), manifest.clips["clip"]
+        ),
+        given_label=manifest.clips["label"],
+        has_face=True,
+        left_out_by=manifest.clips["problem"].isna().map({False: "dataset"}),
+    )
+    lines = []
+    try:
+        for protocol in sorted({params.split.protocols[plans[key].recipe] for key in keys}):
+            split = make_split(clips, protocol, params.split_of(name))
+            lines.append(f"  protocol: {split.protocol.description}")
+        if clips["label"][clips["problem"].isna()].nunique() < 2:
+            raise TooFewError("all clips have the same label")
+    except TooFewError as error:
+        for key in document["runs"].keys() - before.keys():
+            remove(document, "runs", key)
+        return [f"Added without runs: {error}. Next: fer preprocess"]
+    except FerError as error:
+        raise FerError(f"{params.datasets[name].path}: {error}") from None
+    added = ", ".join(dict.fromkeys(entry["name"] for entry in entries))
+    return [*lines, f"{f'Added the runs {added}' if added else f'Updated {name}'}. Next: dvc repro"]
+
+
+def _set_aside(name: str) -> list[str]:
+    """What an earlier dataset of this name left must not pass for this one's."""
+    old = [
+        Path("models", name),
+        layout.REPORTS / name,
+        layout.data("evaluate", name),
+        layout.data("ingest", name),
+    ]
+    store = layout.data("removed", f"{name}-{time.strftime('%Y%m%d-%H%M%S')}")
+    for folder in (old := [folder for folder in old if folder.exists()]):
+        (store / folder).parent.mkdir(parents=True, exist_ok=True)
+        folder.rename(store / folder)
+    return [f"  the results of an earlier {name} are now in {store}"] if old else []
+
+
+def _describe(name: str, dataset: Dataset, manifest: Manifest) -> list[str]:
     clips, facts = manifest.clips, manifest.facts
     usable = clips[clips["problem"].isna()]
     count = usable["subject"].nunique()
@@ -137,6 +185,8 @@ def _describe(name: str, manifest: Manifest) -> list[str]:
         f"{name}: {facts.title}, {len(usable)} {'stills' if facts.stills else 'clips'} {people}",
         f"  classes: {', '.join(f'{label} {count}' for label, count in classes.items())}",
     ]
+    if dataset.label_map:
+        lines.append(f"  label map: {', '.join(map('='.join, dataset.label_map.items()))}")
     if facts.levels:
         lines.append(f"  intensity levels: {', '.join(facts.levels)}")
     lines += [f"  {n} left out: {why}" for why, n in clips["problem"].value_counts().items()]

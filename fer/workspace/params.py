@@ -1,15 +1,23 @@
 """params.yaml, typed."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, NonNegativeInt, StringConstraints
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    StringConstraints,
+    model_validator,
+)
 from ruamel.yaml import YAML, YAMLError
 
 from fer.datasets.source import DatasetSource
 from fer.demo.settings import DemoSettings
 from fer.faces.settings import AlignSettings, FrontalSettings
-from fer.features.settings import FeatureSettings
+from fer.features.lbp_cache import FeatureSettings
 from fer.recipes.augment import AugmentSettings
 from fer.recipes.labels import LabelRules
 from fer.recipes.split import SplitSettings
@@ -21,27 +29,43 @@ from fer.runtime.settings import Settings
 NAME_PATTERN = r"^[A-Za-z][A-Za-z0-9_-]{0,99}$"
 Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 
-RUN_GROUPS = ("runs", "followups", "transfers")
+type Several[T] = Annotated[
+    list[T],
+    Field(min_length=1),
+    BeforeValidator(
+        lambda given: list(dict.fromkeys(given)) if isinstance(given, list) else [given]
+    ),
+]
 
 
-class SampleSet(Settings):
-    dataset: Name
-    recipe: Name
+class Dataset(DatasetSource):
+    folds: Annotated[int, Field(ge=2)] | None = None  # None: split.folds
+    # For another dataset: whether an id that matches one of its own means the same person.
+    same_people: dict[Name, bool] = Field(default_factory=dict)
 
 
-class Run(SampleSet):
+class Run(Settings):
+    dataset: Name  # the one that is tested
+    model: Name  # or a section of its settings, such as hybrid_fast
     name: Name
-    model: str
-    params: Name  # the section that holds the model's settings
-    reads: Literal["align", "features"] = "align"  # so that DVC watches what the model takes
+    recipe: Name | None = None  # None: the model's own
+    train_on: Several[Name] | None = None  # None: `dataset`
+    start_from: str | None = None  # a run or a model folder
+    seeds: Several[NonNegativeInt] | None = None  # None: train.seed
+    settings: dict[str, Any] = Field(default_factory=dict)  # laid over the model's section
+    folds: Several[PositiveInt] | None = None  # None: all
+    final: bool = True
+    # DVC can derive no dependency, so these two are written out; see `Params.derived_keys`.
+    watch: str = ""
+    after: str = ""
 
+    @property
+    def folder(self) -> Path:
+        return layout.model(self.dataset, self.name)
 
-class Followup(Run):
-    parent: Name  # the run, on the same dataset and recipe, whose folds this one's start from
-
-
-class Transfer(Run):
-    train_on: list[Name]  # `dataset` is the one that is tested
+    @property
+    def sources(self) -> list[str]:
+        return self.train_on or [self.dataset]
 
 
 class TrainSettings(Settings):
@@ -49,15 +73,13 @@ class TrainSettings(Settings):
 
 
 class Params(Settings):
-    # The other sections are models', and checking those takes torch: see check.py.
+    # The other sections are models', and checking those takes torch: see plan.py.
     model_config = ConfigDict(extra="allow")
 
+    fer_version: str
     generate: dict[Name, DemoSettings]
-    datasets: dict[Name, DatasetSource]
-    sample_sets: dict[Name, SampleSet]
+    datasets: dict[Name, Dataset]
     runs: dict[Name, Run]
-    followups: dict[Name, Followup]
-    transfers: dict[Name, Transfer]
     align: AlignSettings
     frontal: FrontalSettings
     features: FeatureSettings
@@ -70,17 +92,71 @@ class Params(Settings):
     def load(cls) -> Self:
         return cls.parse(read_yaml(layout.PARAMS, YAML(typ="safe")))
 
-    @property
-    def all_runs(self) -> dict[str, Run]:
-        return {**self.runs, **self.followups, **self.transfers}
+    @model_validator(mode="before")
+    @classmethod
+    def _is_current(cls, values: Any) -> Any:
+        if isinstance(values, dict) and "sample_sets" in values:
+            raise FerError("this workspace is from an earlier fer: run `fer init . --upgrade`")
+        return values
 
     @property
     def model_sections(self) -> dict[str, Any]:
         return self.model_extra or {}
 
-    def find_run(self, dataset: str, name: str) -> Run | None:
-        wanted = (r for r in self.all_runs.values() if (r.dataset, r.name) == (dataset, name))
-        return next(wanted, None)
+    def dataset(self, name: str) -> Dataset:
+        if name not in self.datasets:
+            raise FerError(f"{name!r} is not one of the datasets: {', '.join(self.datasets)}")
+        return self.datasets[name]
+
+    def source(self, name: str) -> Dataset:
+        """With paths that also hold in an experiment's copy, which has only generated data."""
+        dataset = self.datasets[name]
+        drawn = [layout.data("raw", generated) for generated in self.generate]
+        root = (
+            Path()
+            if any(map(Path(dataset.media).is_relative_to, drawn))
+            else layout.workspace_root()
+        )
+        paths = {"path": str(root / dataset.path), "media": str(root / dataset.media)}
+        return dataset.model_copy(update=paths)
+
+    def split_of(self, dataset: str) -> SplitSettings:
+        return self.split.model_copy(
+            update={"folds": self.datasets[dataset].folds or self.split.folds}
+        )
+
+    def same_people(self, dataset: str) -> dict[str, bool]:
+        """Said under either of the two datasets."""
+        theirs = {
+            n: d.same_people[dataset] for n, d in self.datasets.items() if dataset in d.same_people
+        }
+        return theirs | self.datasets[dataset].same_people
+
+    def parent_key(self, run: Run) -> str | None:
+        """The run that `start_from` names, by its name, its key, DATASET/NAME or its folder."""
+        for key, other in self.runs.items() if run.start_from else ():
+            names = (
+                key,
+                f"{other.dataset}/{other.name}",
+                other.name * (other.dataset == run.dataset),
+            )
+            if run.start_from in names or Path(str(run.start_from)).is_relative_to(other.folder):
+                return key
+        return None
+
+    def parent_folder(self, run: Run) -> Path | None:
+        given, key = run.start_from and Path(run.start_from), self.parent_key(run)
+        if key and given:
+            return given if given.is_relative_to(folder := self.runs[key].folder) else folder
+        return layout.workspace_root() / given if given else None
+
+    def derived_keys(self, run: Run) -> dict[str, str]:
+        """The data that DVC watches for a run, and what has to be built before it."""
+        parent = self.parent_key(run)
+        return {
+            "watch": run.dataset if run.sources == [run.dataset] else ".",
+            "after": (self.runs[parent].folder if parent else layout.data("check.json")).as_posix(),
+        }
 
 
 def read_yaml(file: Path, yaml: YAML) -> Any:

@@ -2,48 +2,50 @@
 
 import pandas as pd
 
-from fer.features.corpus import Corpus
-from fer.models.base import Task
-from fer.models.card import Card, Preprocessing
-from fer.models.registry import model_type
-from fer.runtime import layout
-from fer.training.folds import Training
-from fer.workspace.check import model_settings
-from fer.workspace.params import Followup, Params, Run, Transfer
+from fer.models.card import Card, Preprocessing, Task
+from fer.runtime.errors import FerError
+from fer.runtime.layout import FINAL
+from fer.training.data import RunData
+from fer.training.run import Training
+from fer.workspace.params import Params
+from fer.workspace.plan import planned_run
 
 
-def corpus_of(run: Run) -> Corpus:
-    if isinstance(run, Transfer):
-        return Corpus.across(run.train_on, run.dataset, run.recipe)
-    return Corpus.load(run.dataset, run.recipe)
-
-
-def training_of(params: Params, run: Run) -> Training:
-    corpus, rules = corpus_of(run), params.labels[run.recipe]
-    sources = run.train_on if isinstance(run, Transfer) else [run.dataset]
-    clips, samples = (t[t["dataset"].isin(sources)] for t in (corpus.clips, corpus.samples))
+def training_of(params: Params, key: str) -> Training:
+    run, plan = params.runs[key], planned_run(key)
+    data, same_people = RunData.load(run.dataset, plan.recipe), params.same_people(run.dataset)
+    if run.sources != [run.dataset]:
+        sources = [RunData.load(name, plan.recipe) for name in run.sources]
+        data = data.trained_on(sources, same_people)
+    clips, samples = (t[t["dataset"].isin(run.sources)] for t in (data.clips, data.samples))
     card = Card(
-        model=run.model,
-        settings=model_settings(params, run).model_dump(),
+        model=plan.model,
+        plugin=plan.plugin,
+        settings=plan.settings,
         task=Task(
-            classes=corpus.classes,
-            levels=corpus.levels,
+            classes=data.classes,
+            levels=data.levels,
             shape=_common_shape(samples),
-            lbp_px=params.features.size_px if model_type(run.model).reads == "features" else None,
+            lbp_px=params.features.size_px if "lbp" in plan.settings else None,
         ),
         preprocessing=Preprocessing(
             align=params.align,
             frontal=params.frontal,
-            labels=rules,
-            cropped=corpus.cropped,
+            labels=params.labels[plan.recipe],
+            cropped=data.cropped,
             clip_shape=_common_shape(clips[clips["left_out_by"].isna()]),
             window_s=samples["duration_s"][~samples["derived"]].median(),
         ),
-        trained_on=sources,
-        synthetic=corpus.synthetic,
+        trained_on=run.sources,
+        synthetic=data.synthetic,
     )
-    parent = layout.model(run.dataset, run.parent) if isinstance(run, Followup) else None
-    return Training(card, corpus, params.train.seed, parent)
+    chosen = [str(fold) for fold in run.folds] if run.folds else data.tested_folds
+    if unknown := [fold for fold in chosen if fold not in data.tested_folds]:
+        known = ", ".join(data.tested_folds)
+        raise FerError(f"params.yaml: runs.{key}.folds names {unknown[0]}; its folds are {known}")
+    folds = [fold for fold in data.folds if fold in chosen or (fold == FINAL and run.final)]
+    seeds, parent = run.seeds or [params.train.seed], params.parent_folder(run)
+    return Training(card, data, seeds, folds, plan.provenance, parent, same_people)
 
 
 def _common_shape(table: pd.DataFrame) -> str:

@@ -1,6 +1,7 @@
 """Running git and DVC."""
 
 import os
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -8,8 +9,7 @@ from pathlib import Path
 from fer.runtime.errors import FerError
 from fer.workspace.params import Params
 
-PER_DATASET = ("ingest", "align", "frontal", "features")
-PER_RECIPE = ("labels", "split", "augment")
+PREPROCESSING = ("ingest", "align", "frontal", "features", "labels", "split", "augment")
 
 
 def git(*arguments: str, cwd: Path | None = None) -> str:
@@ -17,6 +17,19 @@ def git(*arguments: str, cwd: Path | None = None) -> str:
     if done.returncode:
         raise FerError(f"git {arguments[0]} failed: {done.stderr.strip()}")
     return done.stdout
+
+
+def tracked_note(paths: list[Path], root: Path) -> list[str]:
+    """.gitignore does nothing about raw data that git has already."""
+    listing = ["git", "--literal-pathspecs", "ls-files", "--error-unmatch", "--"]
+    return [
+        f"  git tracks {path}: `git rm -r --cached {shlex.quote(str(path))}` stops that, though "
+        "earlier commits keep it"
+        for path in paths
+        if not subprocess.run(
+            [*listing, path], cwd=root, capture_output=True, check=False
+        ).returncode
+    ]
 
 
 def dvc(*arguments: str) -> None:
@@ -34,19 +47,11 @@ def is_up_to_date(stage: str) -> bool:
 
 def preprocess(stage: str | None, dataset: str | None) -> None:
     params = Params.load()
-    if stage not in (None, *PER_DATASET, *PER_RECIPE):
-        raise FerError(f"{stage!r} is not one of {', '.join(PER_DATASET + PER_RECIPE)}")
-    if dataset not in (None, *params.datasets):
-        raise FerError(f"{dataset!r} is not one of the datasets: {', '.join(params.datasets)}")
-    datasets = [name for name in params.datasets if dataset in (None, name)]
-    sample_sets = [key for key, used in params.sample_sets.items() if used.dataset in datasets]
-    targets = [
-        f"{name}@{key}"
-        for names, keys in ((PER_DATASET, datasets), (PER_RECIPE, sample_sets))
-        for name in names
-        for key in keys
-        if stage in (None, name)
-    ]
-    if not targets:
+    if stage not in (None, *PREPROCESSING):
+        raise FerError(f"{stage!r} is not one of {', '.join(PREPROCESSING)}")
+    if dataset:
+        params.dataset(dataset)
+    if not params.datasets:
         raise FerError("there is nothing to preprocess: `fer add` registers datasets and runs")
-    dvc("repro", *targets)
+    stages = [stage] if stage else PREPROCESSING
+    dvc("repro", *(f"{name}@{dataset}" if dataset else name for name in stages))

@@ -120,3 +120,14 @@ def test_landmarks_tell_expressions_apart_but_not_perfectly(shape_of):
 
     assert 0.65 < accuracy_on_unseen_people(peak) < 0.9
     assert accuracy_on_unseen_people(neutral) < 0.25
+
+
+def test_only_what_was_drawn_is_replaced(tmp_path):
+    generate(DemoSettings(people=2), tmp_path)
+    for name in "notes.txt", "clips/mine.mp4", "labels.csv":
+        (tmp_path / name).write_text(f"my {name}")
+    generate(DemoSettings(people=1), tmp_path)
+    assert not any(tmp_path.glob("clips/p02*"))
+    assert (tmp_path / "labels.csv").read_text().startswith("path,")
+    kept = [tmp_path / "notes.txt", tmp_path / "clips/mine.mp4", *tmp_path.glob("labels-*.csv")]
+    assert [file.read_text()[3:] for file in kept] == ["notes.txt", "clips/mine.mp4", "labels.csv"]

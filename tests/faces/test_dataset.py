@@ -13,8 +13,8 @@ from fer.faces.jobs import AlignJob
 from fer.faces.settings import AlignSettings
 from fer.faces.track import Track
 from fer.media.clips import Clip, content_hash
-from fer.runtime.cache import workspace_root
 from fer.runtime.errors import FerError
+from fer.runtime.layout import workspace_root
 from fer.runtime.shards import Shards
 from tests.faces.scenes import BLACK, SETTINGS, portrait, video
 

@@ -9,7 +9,7 @@ from fer.inference.annotate import annotate
 from fer.media.clips import Clip, read_frames
 from fer.media.frame import Frame
 from fer.runtime.errors import FerError
-from tests.faces.scenes import BLACK
+from tests.faces.scenes import BLACK, portrait
 
 
 def test_the_video_keeps_its_times_and_draws_a_box_on_each_face(tmp_path, predictor, crossing):
@@ -64,6 +64,16 @@ def test_a_faceless_picture_is_drawn_and_a_missing_one_is_not(tmp_path, predicto
         ("frames", {"plot": "frames/1.png", "frame_folders": True}, "is an input"),
         ("frames", {"video": "a.mp4", "calibrate_with": "a.mp4"}, "is an input"),
         ("a.mp4", {"out": "card.json"}, "is an input"),
+        *(
+            ("frames", {option: f"precious.{suffix}"}, "is not an earlier output")
+            for option, suffixes in {
+                "out": "csv json parquet",
+                "video": "mp4",
+                "plot": "svg",
+            }.items()
+            for suffix in suffixes.split()
+        ),
+        ("a.mp4", {"landmarks": "labels.csv"}, "is not an earlier output"),
         ("a.mp4", {"out": "x.csv", "landmarks": "./x.csv"}, "a file of its own"),
         ("a.mp4", {"out": "x.xlsx"}, r"must end in \.csv or \.parquet or \.json"),
         ("a.mp4", {"out": "a.mp4/x.csv"}, "not a folder that can be written to"),
@@ -77,7 +87,23 @@ def test_bad_outputs_are_refused_before_any_work(
     (tmp_path / "frames").mkdir()
     for name in "a.mp4", "frames/1.png":
         (tmp_path / name).write_text("precious")
+    for suffix in "csv", "json", "parquet", "mp4", "svg":
+        (tmp_path / f"precious.{suffix}").write_text("[1]")
+    (tmp_path / "labels.csv").write_text("path,label,subject\na.mp4,anger,1\n")
     (tmp_path / "link.mp4").symlink_to("a.mp4")
     (tmp_path / "card.json").symlink_to(model_folder / "model.json")
     with pytest.raises(FerError, match=message):
         predictor.predict(inputs, **options)
+
+
+@pytest.mark.parametrize(("table", "plot"), [("csv", "png"), ("json", "svg"), ("parquet", "pdf")])
+def test_earlier_outputs_are_replaced_unless_they_were_edited(tmp_path, predictor, table, plot):
+    names = {"out": f"a.{table}", "landmarks": f"b.{table}", "video": "c.mp4", "plot": f"d.{plot}"}
+    files = {option: tmp_path / name for option, name in names.items()}
+    for picture in BLACK, portrait(), BLACK:
+        predictor.predict(picture, colour_order="rgb", **files)
+    rows = getattr(pd, f"read_{table}")(files["out"])
+    assert rows["status"].tolist() == ["no_face"]
+    getattr(rows.assign(checked=True), f"to_{table}")(files["out"])
+    with pytest.raises(FerError, match="is not an earlier output"):
+        predictor.predict(BLACK, colour_order="rgb", **files)

@@ -28,6 +28,7 @@ from tests.inference.untrained import (
     save_untrained,
     untrained,
 )
+from tests.models.test_stored import STORED
 
 RGB_VIDEO = {"colour_order": "rgb", "frames_per_s": 25}
 
@@ -39,7 +40,7 @@ def load(folder, name, **facts):
 def answers(name, tracks, **facts):
     """What training's own path gives."""
     model, _ = untrained(name, **facts)
-    return model.eval().infer([model.prepare(track) for track in tracks])["emotion"].numpy()
+    return model.eval().predict(embedded(model, tracks))["emotion"].numpy(force=True)
 
 
 def same(expected):
@@ -289,6 +290,37 @@ def test_newer_and_damaged_folders_are_refused_on_loading(tmp_path, model_folder
     (folder / "model.json").write_text(json.dumps({"format_version": 99}))
     with pytest.raises(FerError, match="upgrade fer"):
         fer.load(folder)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("name", ["hybrid_fast", "mlknn", "sfcn"])
+def test_edited_classes_are_refused(tmp_path, name, version):
+    folder = shutil.copytree(STORED / "format-1" / name, tmp_path / "model")
+    if version == 2:
+        storage.save(*storage.load(folder, "cpu"), folder)
+    card = json.loads((folder / "model.json").read_text())
+    classes = card["task"]["classes"]
+    edits = [classes[::-1], classes[:-1], [*classes, "zeal"], [classes[0], *classes[:-1]]]
+    for edit in edits if version == 1 else [*edits, ["aa", *classes[1:]]]:
+        card["task"]["classes"] = edit
+        (folder / "model.json").write_text(json.dumps(card))
+        with pytest.raises(FerError, match="edited"):
+            fer.load(folder)
+
+
+def test_a_file_becomes_a_networks_input_without_torch_or_training_code(model_folder, smile):
+    code = f"""
+import sys, pathlib
+sys.modules.update(dict.fromkeys(["torch", "dvc", "mlflow", "fer.training"]))
+from fer.features.inputs import Segments
+from fer.inference import predictor, samples, sources
+import fer.models.hybrid.measures
+card = predictor.Card.read(pathlib.Path({str(model_folder)!r}))
+sampler = samples.Sampler(card, Segments(size_px=48, count=4), True, samples.Options(clip=True))
+(window,) = sampler.windows(sampler.tracked(sources.File.at(pathlib.Path({str(smile)!r}))))
+print(sampler.inputs(next(sampler.samples(window)))["frames"].shape)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "(1, 4, 3, 48, 48)\n"
 
 
 def test_real_videos_give_the_right_faces_and_times(predictor, shared_data):

@@ -10,12 +10,12 @@ from ruamel.yaml import YAML
 from fer.models import storage
 from fer.models.card import Card
 from fer.models.registry import model_type
-from tests.conftest import REPOSITORY
+from tests.conftest import SHIPPED_PARAMS
 
 CLASSES = ["anger", "happiness", "surprise"]
 WINDOW_S = 0.8
 
-_PARAMS = YAML(typ="safe").load(REPOSITORY / "params.yaml")
+_PARAMS = YAML(typ="safe").load(SHIPPED_PARAMS)
 _SETTINGS = _PARAMS | {
     "multirate": _PARAMS["model"] | {"depths": [1, 2]},
     "dfscn": _PARAMS["sfcn"] | _PARAMS["dfscn"],
@@ -51,7 +51,7 @@ def save_untrained(folder, name, **facts):
 
 
 def embedded(model, tracks):
-    return model.embed(model.render_plain([model.prepare(track) for track in tracks]))
+    return model.embed({name: torch.tensor(x) for name, x in model.input.batch(tracks).items()})
 
 
 def save_solved(folder, name, track):
@@ -61,8 +61,8 @@ def save_solved(folder, name, track):
     pieces = [track.take(range(start, start + 6)) for start in starts]
     people = {"dataset": "drawn", "sample": starts, "clip": starts, "subject": starts % 2}
     table = pd.DataFrame(people | {"emotion": starts % len(CLASSES), "level": -1})
-    examples = SimpleNamespace(table=table, batches=lambda: [embedded(model, pieces)])
-    model.eval().solve(examples, examples)
+    examples = SimpleNamespace(table=table, inputs=lambda: [embedded(model, pieces)])
+    model.eval().fit(examples)
     storage.save(model, card, folder)
     return folder
 

@@ -41,5 +41,5 @@ def test_an_unknown_level_adds_no_loss(level, labels):
     for weight in model.classifier.parameters():
         weight.data.zero_()
     inputs = {"frames": torch.rand(2, settings.frames, 3, 32, 32)}
-    loss = model.loss(inputs, torch.tensor([0, 1]), torch.tensor([level] * 2))
+    loss = model.loss(inputs, {"emotion": torch.tensor([0, 1]), "level": torch.tensor([level] * 2)})
     assert loss.item() == pytest.approx(labels * math.log(2))

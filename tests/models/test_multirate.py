@@ -5,13 +5,12 @@ from ruamel.yaml import YAML
 from benchmarks.literal_multirate import literal_copy, live_taps
 from fer.models.base import Task
 from fer.models.multirate import Multirate, MultirateSettings, layer_widths
-from fer.training.loop import make_optimiser
-from fer.workspace.presets import apply_preset
-from tests.conftest import REPOSITORY
+from fer.workspace.editing import apply_preset
+from tests.conftest import SHIPPED_PARAMS
 
 
 def network(size_px, preset="quick", **changes):
-    document = YAML().load(REPOSITORY / "params.yaml")
+    document = YAML().load(SHIPPED_PARAMS)
     apply_preset(document, preset)
     task = Task(classes=list("abcdefg"), levels=[], shape="onset", lbp_px=size_px)
     return Multirate(MultirateSettings.parse(dict(document["model"]) | changes), task)
@@ -51,7 +50,7 @@ def test_the_fast_network_has_the_literal_ones_outputs_and_gradients(size_px, de
     frames[0] = frames[0, 0]  # equal frames tie in the pool over time
     outputs = []
     for model in fast, literal:
-        outputs.append(model({"frames": frames}))
+        outputs.append(model(frames))
         outputs[-1].square().sum().backward()
     torch.testing.assert_close(*outputs)
 
@@ -63,23 +62,23 @@ def test_the_fast_network_has_the_literal_ones_outputs_and_gradients(size_px, de
             assert expected.count_nonzero() == live.count_nonzero()
             expected = live.reshape(ours.shape)
         torch.testing.assert_close(ours.grad, expected, rtol=1e-6, atol=1e-7)
-    torch.testing.assert_close(*(model.eval()({"frames": frames}) for model in (fast, literal)))
+    torch.testing.assert_close(*(model.eval()(frames) for model in (fast, literal)))
 
 
 def test_float32_training_stays_close_to_the_literal_network():
     torch.manual_seed(0)
     fast = network(64, depths=[3], widths=[32, 32, 32], dropout=0.0)
     inputs = {"frames": torch.randn(4, 3, 1, 64, 64)}
-    torch.testing.assert_close(fast(inputs), literal_copy(fast)(inputs), rtol=0, atol=1e-4)
+    torch.testing.assert_close(fast(**inputs), literal_copy(fast)(**inputs), rtol=0, atol=1e-4)
 
 
 @torch.no_grad()
 def test_prediction_follows_newly_loaded_weights():
     used, other = (network(32, depths=[3], widths=[16, 16, 16]).eval() for _ in range(2))
     inputs = {"frames": torch.randn(1, 3, 1, 32, 32)}
-    assert not torch.equal(used(inputs), other(inputs))
-    used.load_weights(other.state_dict())
-    assert torch.equal(used(inputs), other(inputs))
+    assert not torch.equal(used(**inputs), other(**inputs))
+    used.load_state_dict(other.state_dict())
+    assert torch.equal(used(**inputs), other(**inputs))
 
 
 @pytest.mark.parametrize("mixed_precision", [False, True])
@@ -87,13 +86,13 @@ def test_prediction_follows_a_training_step(mixed_precision):
     model, fresh = (network(32, depths=[3], widths=[16, 16, 16]).eval() for _ in range(2))
     inputs = {"frames": torch.randn(2, 3, 1, 32, 32)}
     with torch.no_grad():
-        model(inputs)
+        model(**inputs)
     with torch.autocast("cpu", enabled=mixed_precision):
-        model.train()(inputs).square().sum().backward()
-    make_optimiser(model, 0.1).step()
-    fresh.load_weights(model.state_dict())
+        model.train()(**inputs).square().sum().backward()
+    torch.optim.Adam(model.parameters(), 0.1, fused=True).step()
+    fresh.load_state_dict(model.state_dict())
     with torch.no_grad():
-        assert torch.equal(model.eval()(inputs), fresh(inputs))
+        assert torch.equal(model.eval()(**inputs), fresh(**inputs))
 
 
 def test_attention_is_a_switch_that_changes_the_features():

@@ -25,10 +25,10 @@ def test_dfscn_on_four_equal_frames_starts_as_its_sfcn():
     settings = sfcn.DfscnSettings(**SMALL, **SCHEDULE, segments=4, fusion_weight=0.5)
     sequence = sfcn.Dfscn(settings, TASK).eval()
     frame = torch.randn(5, 1, 1, 32, 32)
-    equal = {"frames": frame.expand(-1, 4, -1, -1, -1)}
-    assert not torch.allclose(sequence(equal), still({"frames": frame}))
-    sequence.start(None, still)
-    torch.testing.assert_close(sequence(equal), still({"frames": frame}))
+    equal = frame.expand(-1, 4, -1, -1, -1)
+    assert not torch.allclose(sequence(equal), still(frame))
+    sequence.start_from(still)
+    torch.testing.assert_close(sequence(equal), still(frame))
     assert len({layers[0][0].weight.data_ptr() for layers in sequence.early.copies}) == 4
 
 
@@ -44,7 +44,7 @@ def test_the_vgg_start_computes_what_vggs_own_layers_do(monkeypatch):
     monkeypatch.setattr(sfcn, "vgg16_weights", vgg.state_dict)
     model = sfcn.Sfcn(sfcn.SfcnSettings(**PAPER, **SCHEDULE), TASK).eval()
     face = SimpleNamespace(points=np.random.default_rng(0).normal(size=(1, 68, 2)))
-    model.start(SimpleNamespace(tracks=lambda: [face]), None)
+    model.initialise(SimpleNamespace(tracks=lambda: [face]))
     gray = torch.randn(1, 1, 224, 224)
     maps = gray.expand(-1, 3, -1, -1)
     with torch.no_grad():
@@ -60,9 +60,9 @@ def test_the_vgg_start_is_refused_at_other_sizes():
 
 
 def test_the_peak_is_the_frame_farthest_from_the_mean_face(demo):
-    corpus = training(set_run("sfcn")).corpus
-    clip = corpus.track(corpus.samples.query("label == 'surprise'").iloc[0])
+    data = training(set_run("sfcn")).data
+    clip = data.track(data.samples.query("label == 'surprise'").iloc[0])
     model = sfcn.Sfcn(sfcn.SfcnSettings(**SMALL, **SCHEDULE), TASK)
-    model.start(SimpleNamespace(tracks=lambda: [clip.take([0, 1, 2])]), None)
-    peak = model.prepare(clip.take([0, 1, len(clip) - 1, 2]))["pictures"]
-    assert np.array_equal(peak, model.prepare(clip.take([len(clip) - 1]))["pictures"])
+    model.initialise(SimpleNamespace(tracks=lambda: [clip.take([0, 1, 2])]))
+    peak = model.input.load(clip.take([0, 1, len(clip) - 1, 2]))["frames"]
+    assert np.array_equal(peak, model.input.load(clip.take([len(clip) - 1]))["frames"])

@@ -6,15 +6,21 @@ from ruamel.yaml import YAML
 
 from fer.recipes.labels import apply_rules
 from fer.workspace.params import Params
-from tests.conftest import REPOSITORY
+from tests.conftest import SHIPPED_PARAMS
 
-PARAMS = Params.parse(YAML(typ="safe").load(REPOSITORY / "params.yaml"))
+PARAMS = Params.parse(YAML(typ="safe").load(SHIPPED_PARAMS))
 
 
 def manifest(labels, **columns):
     names = [f"clip{number}" for number in range(len(labels))]
     defaults = dict.fromkeys(["data", "fold", "split", "level", "problem"])
-    defaults |= {"clip": names, "sha256": names, "label": labels, "shape": "onset"}
+    defaults |= {
+        "clip": names,
+        "sha256": names,
+        "recording": names,
+        "label": labels,
+        "shape": "onset",
+    }
     defaults |= {"subject": [f"s{number % 12}" for number in range(len(labels))]}
     return pd.DataFrame(defaults | columns)
 

@@ -86,3 +86,11 @@ def test_a_datasets_own_levels_are_kept_and_free_clips_get_none():
 def test_nothing_left_is_an_error_with_the_reasons():
     with pytest.raises(FerError, match="2 left out: the recipe drops contempt"):
         labelled(manifest(["contempt"] * 2))
+
+
+@pytest.mark.parametrize(("neutrals", "derives"), [(0, True), (1, True), (2, True), (3, False)])
+def test_stray_neutral_clips_make_no_neutral_class(neutrals, derives):
+    labels = labelled(manifest(["anger", "fear"] * 12 + ["neutral"] * neutrals))
+    assert labels.samples["derived"].any() == derives
+    said = f"as {neutrals} neutral clips make {'no' if derives else 'a'} class"
+    assert said in labels.summary(PARAMS.labels["multirate"])

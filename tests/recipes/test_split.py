@@ -94,7 +94,7 @@ def test_a_copy_of_a_test_file_is_never_trained_on(protocol):
     assert (counted.groupby(["fold", "sha256"])["role"].nunique() == 1).all()
 
 
-@pytest.mark.parametrize("protocol", get_args(ProtocolName))
+@pytest.mark.parametrize("protocol", get_args(ProtocolName.__value__))
 @pytest.mark.parametrize("seed", range(2))
 def test_uneven_data_with_copies_splits_cleanly_and_alike_in_any_row_order(protocol, seed):
     rng = np.random.default_rng(seed)
@@ -104,6 +104,7 @@ def test_uneven_data_with_copies_splits_cleanly_and_alike_in_any_row_order(proto
     clips["given_label"] = clips["label"]
     clips["left_out_by"] = rng.choice([None, "dataset", "labels"], count, p=[0.8, 0.1, 0.1])
     settings = PARAMS.split.model_copy(update={"folds": 3, "repeats": 2, "seed": seed})
+    clips = clips.assign(has_face=True, recording=clips["sha256"])
     roles = make_split(clips, protocol, settings).roles
 
     found = sorted(clips["clip"][clips["left_out_by"] != "dataset"])

@@ -26,7 +26,9 @@ def predictions(right, classes=CLASSES, people=8, takes=4, seed=0):
     chances = rng.random((len(index), len(classes))) + 2 * np.eye(len(classes))[answer]
     chances /= chances.sum(1, keepdims=True)
     clips = [f"p{p}/{name}-{t}.mp4" for p, name, t in zip(person, label, take, strict=True)]
-    table = pd.DataFrame({"sample": clips, "clip": clips, "label": label, "derived": False})
+    table = pd.DataFrame(
+        {"sample": clips, "clip": clips, "label": label, "derived": False, "seed": 0}
+    )
     return table.assign(
         subject=pd.array([f"p{p}" for p in person], "string"),
         fold=(person % 4 + 1).astype(str),
@@ -46,6 +48,7 @@ def entry(run, table, dataset="lab", protocol="subject", result=None, **fields):
         "dataset": dataset,
         "run": run,
         "model": run.partition("_")[0],
+        "recipe": "default",
         "card": {
             "settings": {"fusion_weight": 0.5},
             "task": {"classes": classes, "levels": [], "lbp_px": 32},

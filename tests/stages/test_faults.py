@@ -25,6 +25,22 @@ def kill_when(is_midway, *stage):
         os.killpg(process.pid, signal.SIGKILL)
 
 
+@pytest.mark.parametrize(
+    ("stage", "begun"),
+    [("align demo", ".cache/align/*/[!.]*.npz"), ("train demo-sfcn", ".cache/train/*/folds/1")],
+)
+def test_ctrl_c_prints_no_traceback(demo, stage, begun):
+    shutil.rmtree("data/align" if "align" in stage else "data/frontal")
+    command = [sys.executable, "-m", *f"stages.{stage}".split()]
+    with subprocess.Popen(command, start_new_session=True, stderr=subprocess.PIPE) as process:
+        while not inodes(begun):
+            assert process.poll() is None
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGINT)
+        assert b"Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+
+
 def contents(pattern):
     return {file: file.read_bytes() for file in Path().glob(pattern)}
 
@@ -45,6 +61,7 @@ def test_a_killed_align_redoes_no_finished_clip(demo):
 
 def test_a_killed_training_redoes_no_finished_fold_and_is_marked_in_mlflow(demo):
     key, first_fold = set_run("sfcn", epochs=3), "folds/1/history.json"
+    run_stages("")
     kill_when(lambda: inodes(f".cache/train/*/{first_fold}"), "stages.train", key)
     before = inodes(f".cache/train/*/{first_fold}")
     run_stages("train", key)

@@ -5,13 +5,13 @@ from dvc.utils.hydra import apply_overrides
 
 from fer.runtime import layout
 from fer.runtime.errors import FerError
+from fer.runtime.provenance import provenance
 from fer.studies.ablation import choose_run, plan, run_study
 from fer.studies.catalogue import STUDIES
 from fer.studies.experiment import Experiment
-from fer.workspace.check import check_params
-from fer.workspace.editing import edited_params
+from fer.workspace.editing import apply_preset, edited_params
 from fer.workspace.params import Params
-from fer.workspace.presets import apply_preset
+from fer.workspace.plan import plan_runs
 from tests.workspaces import set_params, set_run
 
 pytestmark = pytest.mark.usefixtures("new_workspace")
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("new_workspace")
 def arms_of(name, trials=1):
     params, study = Params.load(), STUDIES[name]
     key = choose_run(params, study, None)
-    return plan(params, key, study.arms(params.model_sections[params.all_runs[key].params]), trials)
+    return plan(params, key, study.arms(plan_runs(params)[key].settings), trials)
 
 
 def fingerprint():
@@ -38,7 +38,7 @@ def test_dvc_turns_every_arm_into_sound_params_of_its_own(preset):
         arms, seen = arms_of(name), set()
         for (experiment,) in arms.values():
             apply_overrides(layout.PARAMS, experiment.overrides)
-            check_params(changed := Params.load())
+            plan_runs(changed := Params.load())
             seen.add(changed.model_dump_json())
             layout.PARAMS.write_text(original)
         assert len(seen) == len(arms) > 1
@@ -56,17 +56,17 @@ def test_studies_share_the_arm_that_changes_nothing():
     assert lbp["without"][0].fingerprint != attention["without"][0].fingerprint
 
 
-def test_an_arm_is_redone_only_after_a_change_that_reaches_it():
+def test_an_arm_is_redone_only_after_a_change_that_reaches_it(monkeypatch):
     seen = [fingerprint()]
     set_params({"sfcn.epochs": 99, "labels.sfcn.min_frames": 2, "model.lbp": False})
-    Path("fer/report/table.py").write_text("")
+    monkeypatch.setitem(provenance("report"), "code", "edited")
     assert fingerprint() == seen[0]
 
     Path("clips").mkdir()
     for change in (
         lambda: set_params({"model.epochs": 99}),
         lambda: set_params({"split.protocols.multirate": "leave_one_out"}),
-        lambda: Path("fer/training/loop.py").write_text(""),
+        lambda: monkeypatch.setitem(provenance("train"), "code", "edited"),
         lambda: set_params({"generate": {}, "datasets.demo.media": "clips"}),
         lambda: Path("clips/new.mp4").write_text(""),
     ):

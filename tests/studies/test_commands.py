@@ -9,8 +9,6 @@ from typer.testing import CliRunner
 from fer.cli.main import app
 from fer.runtime.files import file_sha256, read_json
 from fer.workspace import project
-from fer.workspace.add import register_run
-from fer.workspace.editing import edited_params
 from fer.workspace.tools import dvc, git
 from tests.datasets.miniatures import build_ckplus
 from tests.workspaces import set_params
@@ -46,11 +44,7 @@ def leakage(tmp_path_factory):
         git("config", "user.email", "test@example.com")
         set_params({"split.folds": 2, "model.epochs": 1, "augment.multirate.angles_deg": []})
         fer("remove", "demo")
-        # By hand, as `fer add` would make the path absolute.
-        set_params({"datasets.ck": {"path": RAW, "media": RAW, "format": "ckplus"}})
-        with edited_params() as document:
-            names = dict.fromkeys(["recipe", "name", "model"], "multirate")
-            register_run(document, {"dataset": "ck", "params": "model"} | names)
+        fer("add", "ck", RAW, "--models", "multirate")
         yield fer("leakage", "ck")
 
 
@@ -95,7 +89,7 @@ def test_an_ablation_adds_its_table_and_plot_and_changes_nothing_else(leakage):
         Path(f"reports/ablations/ck.lbp.{kind}") for kind in ["md", "csv", "tex", "svg", "pdf"]
     }
     assert after.keys() - before.keys() == written
-    dvc("status", "--quiet")
+    dvc("status", "--quiet", "report")
 
     with Path("reports/ablations/ck.lbp.csv").open() as table:
         arms = {row["Arm"]: float(row["UAR %"]) for row in csv.DictReader(table)}

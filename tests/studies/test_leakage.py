@@ -3,8 +3,8 @@ import pytest
 from fer.runtime import layout
 from fer.runtime.errors import FerError
 from fer.studies.leakage import choose_run, register_twin
-from fer.workspace.check import check_params
 from fer.workspace.params import Params
+from fer.workspace.plan import plan_runs
 from tests.workspaces import set_params, set_run
 
 pytestmark = pytest.mark.usefixtures("new_workspace")
@@ -16,12 +16,12 @@ def twin_of(name):
     return Params.load()
 
 
-def test_a_followups_twin_starts_from_its_parents_twin():
+def test_a_twin_starts_from_its_parents_twin():
     set_run("dfscn")
     params = twin_of("dfscn")
-    check_params(params)
-    twin = params.followups["demo-dfscn_random"]
-    assert (twin.parent, twin.recipe, twin.params) == ("sfcn_random", "sfcn_random", "dfscn")
+    plan_runs(params)
+    twin = params.runs["demo-dfscn_random"]
+    assert (twin.start_from, twin.recipe, twin.model) == ("sfcn_random", "sfcn_random", "dfscn")
     assert params.split.protocols["sfcn_random"] == "random_clips"
     assert params.split.protocols["sfcn"] == "subject"
 

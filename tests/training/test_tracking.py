@@ -50,3 +50,12 @@ def test_first_writers_can_start_together():
     with ProcessPoolExecutor(3, get_context("spawn")) as pool:
         trackers = list(pool.map(Tracker, ["demo"] * 3))
     assert len({tracker.experiment_id for tracker in trackers}) == 1
+
+
+def test_an_experiment_that_was_deleted_stays_so_and_blocks_nothing():
+    first = Tracker("demo")
+    first.client.delete_experiment(first.experiment_id)
+    second = Tracker("demo")
+    with second.run("again", {}, {}) as run_id:
+        assert second.has_run(run_id)
+    assert second.client.get_experiment(first.experiment_id).lifecycle_stage == "deleted"

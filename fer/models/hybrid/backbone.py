@@ -9,8 +9,9 @@ import torch
 from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
 
-from fer.features.settings import SizePx
+from fer.features.pictures import SizePx
 from fer.models import pretrained
+from fer.models.layers import channels_last
 from fer.runtime.errors import FerError
 from fer.runtime.settings import Settings
 
@@ -36,6 +37,7 @@ class Backbone(nn.Module):
         config = _config(settings.name)
         self.register_buffer("mean", torch.tensor(config["mean"]).view(-1, 1, 1))
         self.register_buffer("deviation", torch.tensor(config["std"]).view(-1, 1, 1))
+        channels_last(self)
 
     def load_pretrained(self) -> None:
         self.network.load_state_dict(_network(self.settings, trained=True).state_dict())

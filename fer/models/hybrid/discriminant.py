@@ -3,16 +3,42 @@
 What varies within a class is mostly who the person is, and a discriminant looks past just that.
 """
 
+import warnings
+
 import numpy as np
+import torch
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.model_selection import GroupKFold
+from torch import Tensor
 
 _ABSENT = -1e4  # the logit of a class without examples: probability 0
 _FOLDS = 8
-# The total variance, times this and over the number of rows, is added to every variance.
+# The variance within classes, times this and over the number of rows, is added to every variance.
 _SHRINKAGE = 1.5
 _LOG_SHARPNESS_BOUNDS = -7, 2
+_COMPONENTS = 512
+_ROUNDING = 1e-5  # a feature that varies less is constant
+_LEAST_DEVIATION = 0.05  # of its block's mean: a unit that hardly fired in training must not swamp
+
+
+def principal_axes(blocks: list[Tensor]) -> Tensor:
+    """(features, components) for (rows, features) blocks side by side, so that any amount fits.
+
+    Features are standardised, and then each block weighs the same however many it has.
+    NaN counts as average.
+    """
+    blocks = [(block - block.nanmean(0)).nan_to_num() for block in blocks]
+    scales = []
+    for block in blocks:
+        deviation = block.std(0)
+        scale = 1 / deviation.clamp(min=_LEAST_DEVIATION * deviation.mean())
+        scales.append(torch.where(deviation > _ROUNDING, scale, 0) / block.shape[1] ** 0.5)
+    scale = torch.cat(scales)
+    scaled = torch.cat(blocks, 1) * scale
+    axes = torch.pca_lowrank(scaled.cpu(), min(_COMPONENTS, *scaled.shape))[2]
+    return scale[:, None] * axes.to(scale.device)
 
 
 def fit_logits(
@@ -41,14 +67,17 @@ def fit_logits(
 
 def _discriminant(features: np.ndarray, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Weights and biases for the classes that occur, in their order."""
-    present, targets = np.unique(targets, return_inverse=True)
-    means = np.stack([features[targets == target].mean(0) for target in range(len(present))])
-    within = features - means[targets]
-    covariance = (within.T @ within / len(within)).astype(float)
-    total = covariance.trace() + means.var(0).sum() or 1
-    ridge = _SHRINKAGE * total / len(within) * np.eye(len(covariance))
-    weights = np.linalg.solve(covariance + ridge, means.T)
-    return weights, -(means.T * weights).sum(0) / 2
+    present, counts = np.unique(targets, return_counts=True)
+    if len(present) < 2 or len(present) == len(targets):  # nothing varies between or within them
+        return np.zeros((features.shape[1], len(present))), np.zeros(len(present))
+    ridge = _SHRINKAGE * features.shape[1] / len(features)  # in mean variances
+    fitted = LinearDiscriminantAnalysis("lsqr", ridge / (1 + ridge))
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # of a class of one row
+        fitted.fit(features.astype(float), targets)
+    weights, biases = fitted.coef_.T, fitted.intercept_
+    if len(present) == 2:  # then scikit-learn gives only the second's lead over the first
+        weights, biases = np.pad(weights, ((0, 0), (1, 0))), np.pad(biases, (1, 0))
+    return weights / (1 + ridge), (biases - np.log(counts)) / (1 + ridge)
 
 
 def _held_out_scores(features: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> np.ndarray:

@@ -3,6 +3,9 @@
 import numpy as np
 
 from fer.faces.pose import head_frame, head_pose, normalise_shape
+from fer.faces.track import Track
+from fer.features.inputs import Arrays, Frames
+from fer.models.hybrid.closeup import close_up
 from fer.recipes.labels import NEUTRAL_FRAMES
 
 _INNER_BROWS, _MID_BROWS, _OUTER_BROWS = [21, 22], [19, 24], [17, 26]
@@ -42,6 +45,20 @@ MEASURES = "face_shape", "face_motion", "head_motion"
 _PERCENTILES = 10, 50, 90  # the extremes, without blinks and tracking slips
 # Less motion than this is the landmarks' jitter. In outer-eye distances, or radians.
 _LEAST_SPREAD, _LEAST_SPEED_PER_S = 1e-3, 3e-3
+
+
+class MeasuresAndCloseUps(Frames):
+    """The measures and, for a backbone, close-ups as `frames`."""
+
+    close_ups: bool
+
+    def load(self, track: Track, rng: np.random.Generator | None = None) -> Arrays:
+        arrays = measure(track.points, track.times_s)
+        if self.close_ups:
+            rows = self.rows(track, rng)
+            faces = {r: close_up(track.crops[r], track.points[r], self.size_px) for r in {*rows}}
+            arrays["frames"] = np.stack([faces[row] for row in rows])
+        return arrays
 
 
 def measure(points: np.ndarray, times_s: np.ndarray) -> dict[str, np.ndarray]:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import torch
 
-from fer.models.base import UNKNOWN_LEVEL, Task, collate
+from fer.models.base import UNKNOWN_LEVEL, Task
 from fer.models.hybrid.model import Hybrid, HybridSettings
 
 TINY = {"name": "test_vit", "layer": 1, "size_px": 32, "frames": 4}
@@ -19,13 +19,13 @@ def hybrid(backbone=None, shape="free", levels=()):
 @dataclass
 class Side:
     table: pd.DataFrame
-    inputs: dict
+    all: dict
 
-    def batches(self):
+    def inputs(self):
         return map(self.rows, np.array_split(np.arange(len(self.table)), 7))
 
     def rows(self, rows):
-        return {name: values[rows] for name, values in self.inputs.items()}
+        return {name: values[rows] for name, values in self.all.items()}
 
 
 def made_up(people, seed, identity=0.0):
@@ -53,34 +53,33 @@ def accuracy(probabilities, targets):
 
 
 @pytest.mark.parametrize("subject", [{}, {"subject": None}, {"subject": "alone"}])
-@pytest.mark.parametrize("people", [10, 400])  # more rows than the survey keeps
+@pytest.mark.parametrize("people", [12, 400])  # more rows than the survey keeps
 def test_it_learns_emotion_and_level_with_or_without_people(subject, people):
     model, test = hybrid(levels=["low", "high"]), made_up(10, 2)
-    sides = made_up(people, 0), made_up(2, 1)
-    model.solve(*(replace(side, table=side.table.assign(**subject)) for side in sides))
-    for name, found in model.predict(test.inputs).items():
+    side = made_up(people, 0)
+    model.fit(replace(side, table=side.table.assign(**subject)))
+    for name, found in model.predict(test.all).items():
         assert accuracy(found, test.table[name]) > 0.95
 
 
 def test_a_persons_own_footage_removes_their_look():
     model, test = hybrid(), made_up(20, 2, identity=4)
-    model.solve(made_up(10, 0, identity=4), made_up(2, 1, identity=4))
+    model.fit(made_up(12, 0, identity=4))
     people = [test.rows(rows) for rows in np.arange(240).reshape(20, 12)]
     calibrated = torch.cat([model.predict_calibrated(own, own)["emotion"] for own in people])
     assert accuracy(calibrated, test.table["emotion"]) > 0.95
-    assert accuracy(model.predict(test.inputs)["emotion"], test.table["emotion"]) < 0.8
+    assert accuracy(model.predict(test.all)["emotion"], test.table["emotion"]) < 0.8
 
 
 def test_a_model_of_stills_ignores_motion():
     model, test = hybrid(shape="still"), made_up(2, 2)
-    sides = made_up(10, 0), made_up(2, 1)
-    for side in sides:
-        side.inputs["face_motion"].fill_(torch.nan)
-    model.solve(*sides)
-    moving = model.predict(test.inputs)["emotion"]
+    side = made_up(12, 0)
+    side.all["face_motion"].fill_(torch.nan)
+    model.fit(side)
+    moving = model.predict(test.all)["emotion"]
     assert accuracy(moving, test.table["emotion"]) > 0.9
-    test.inputs["face_motion"].fill_(torch.nan)
-    torch.testing.assert_close(model.predict(test.inputs)["emotion"], moving)
+    test.all["face_motion"].fill_(torch.nan)
+    torch.testing.assert_close(model.predict(test.all)["emotion"], moving)
 
 
 @pytest.mark.parametrize(
@@ -90,17 +89,16 @@ def test_a_model_of_stills_ignores_motion():
 def test_it_reads_only_the_crops_that_it_uses(surprise, backbone, shape, expected):
     crops = {row: surprise.crops[row] for row in expected}
     track = replace(surprise, crops=crops)
-    assert len(hybrid(backbone, shape).prepare(track).get("pictures", [])) == len(expected)
+    assert len(hybrid(backbone, shape).input.load(track).get("frames", [])) == len(expected)
 
 
 def test_onnx_runtime_agrees_at_another_batch_size_also_on_a_still(surprise):
     onnxruntime = pytest.importorskip("onnxruntime")
     model = hybrid(TINY)
     tracks = [surprise.take(range(start, min(start + 5, 10))) for start in range(10)]
-    prepared = collate([model.prepare(track) for track in tracks], model.device)
-    inputs = model.render(prepared, torch.zeros(10, 3))
+    inputs = {name: torch.tensor(array) for name, array in model.input.batch(tracks).items()}
     table = made_up(1, 0).table[:10].assign(emotion=np.arange(10) * 3 // 10)
-    model.solve(*[Side(table, model.embed(inputs))] * 2)
+    model.fit(Side(table, model.embed(inputs)))
 
     model.forward = lambda inputs: model.predict(model.embed(inputs))["emotion"]
     batch = torch.export.Dim("batch")

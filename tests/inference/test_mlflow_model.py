@@ -7,8 +7,8 @@ import mlflow
 import pandas as pd
 import pytest
 
-from fer.inference.logged import log_model
-from fer.runtime.cache import workspace_root
+from fer.runtime.layout import workspace_root
+from fer.training.mlflow_model import log_model
 from fer.training.tracking import Tracker
 from tests.inference.untrained import probabilities
 

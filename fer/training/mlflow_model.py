@@ -16,11 +16,12 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 import fer
 from fer.inference.columns import prediction_schema
 from fer.models.card import CARD, Card
+from fer.runtime.plugins import plugin_files
 from fer.training.tracking import Tracker, plain_store_errors
 
 # Named here because MLflow would find them by loading the model in a new process.
 _REQUIREMENTS = (
-    "ai-edge-litert av filelock joblib mlflow numpy opencv-python pandas pillow pip "
+    "ai-edge-litert av cachetools filelock joblib mlflow numpy opencv-python pandas pillow pip "
     "platformdirs pyarrow pydantic rich safetensors scikit-learn scipy timm torch"
 )
 _SWITCHES = ("clip", "cropped", "sideways", "frame_folders")
@@ -52,14 +53,17 @@ def log_model(tracker: Tracker, run_id: str, folder: Path) -> str:
         final.mkdir()
         for file in CARD, *card.weights:
             shutil.copyfile(folder / file, final / file)
+        artifacts = {"model": str(final)}
+        if card.plugin:
+            artifacts["plugins"] = str(plugin_files()[card.plugin.module].parent)
         logged = Model.log(  # `pyfunc.log_model` would reopen the run, and so change its duration
             artifact_path=None,
             flavor=mlflow.pyfunc,
             run_id=run_id,
             model_id=entry.model_id,
-            python_model=str(Path(__file__).with_name("pyfunc.py")),
+            python_model=str(Path(fer.__file__).parent / "inference/pyfunc.py"),
             code_paths=[str(Path(fer.__file__).parent)],
-            artifacts={"model": str(final)},
+            artifacts=artifacts,
             signature=_signature(card),
             pip_requirements=_requirements(card),
             metadata={"classes": card.task.classes, "synthetic": card.synthetic},

@@ -3,7 +3,7 @@ import numpy as np
 import torch
 
 from fer.features.pictures import decode
-from fer.features.variants import apply_variants
+from fer.features.transforms import apply_variants
 
 
 def test_each_sample_of_a_batch_gets_its_own_variant():

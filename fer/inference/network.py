@@ -1,0 +1,36 @@
+"""A model folder's network behind NumPy arrays: the one part of prediction that needs torch."""
+
+from pathlib import Path
+
+import torch
+
+from fer.features.inputs import Arrays
+from fer.models import storage
+from fer.models.base import Batch
+from fer.runtime.device import pick_device
+
+
+class Network:
+    def __init__(self, folder: Path) -> None:
+        self._device = pick_device()
+        self.model, self.card = storage.load(folder, self._device)
+        self.input, self.needs_clips = self.model.input, self.model.needs_clips
+
+    @torch.inference_mode()
+    def embed(self, inputs: Arrays) -> Arrays:
+        return _arrays(self.model.embed(self._tensors(inputs)))
+
+    @torch.inference_mode()
+    def predict(self, inputs: Arrays, baseline: Arrays | None = None) -> Arrays:
+        """`baseline` is what `embed` gave for the same person's footage."""
+        embedded = self.model.embed(self._tensors(inputs))
+        if baseline:
+            return _arrays(self.model.predict_calibrated(embedded, self._tensors(baseline)))
+        return _arrays(self.model.predict(embedded))
+
+    def _tensors(self, arrays: Arrays) -> Batch:
+        return {name: torch.tensor(array, device=self._device) for name, array in arrays.items()}
+
+
+def _arrays(tensors: Batch) -> Arrays:
+    return {name: tensor.numpy(force=True) for name, tensor in tensors.items()}
