@@ -1,7 +1,6 @@
 """Training a run: a model for every fold, then the final one."""
 
 import shutil
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -18,8 +17,18 @@ from fer.runtime.errors import FerError
 from fer.runtime.files import read_json, write_json
 from fer.runtime.layout import FINAL
 from fer.runtime.parallel import run_jobs
+from fer.training.journal import Recorder
 from fer.training.loader import Loader
 from fer.training.run import HISTORY, SEEN, Fit, Training
+
+
+def work_folder(training: Training) -> Path:
+    return cache_folder("train", training.key)
+
+
+def fits_to_train(training: Training) -> list[Fit]:
+    twin = _scored_twin(training)
+    return [fit for fit in training.fits if not (twin and fit.fold == FINAL)]
 
 
 def train_run(training: Training, out: Path) -> Iterator[tuple[Fit, dict[str, Any]]]:
@@ -27,17 +36,16 @@ def train_run(training: Training, out: Path) -> Iterator[tuple[Fit, dict[str, An
 
     Until then all lies in the cache, where a killed run finds it again.
     """
-    work = cache_folder("train", training.key)
+    work = work_folder(training)
     with FileLock(work.with_suffix(".lock")):
-        twin = _scored_twin(training)
-        fits = [fit for fit in training.fits if not (twin and fit.fold == FINAL)]
+        fits = fits_to_train(training)
         done = run_jobs(partial(_train, training, work), fits, "folds", workers=len(devices()))
         yield from zip(fits, done, strict=True)
-        if twin:
+        if twin := _scored_twin(training):
             storage.save(*storage.load(twin.folder(work), torch.device("cpu")), work)
             for name in HISTORY, SEEN:
                 shutil.copyfile(twin.folder(work) / name, work / name)
-        for torn in work.rglob(".*"):  # what a killed process was writing
+        for torn in work.rglob(".*"):  # journals, and what a killed process was writing
             torn.unlink()
         shutil.rmtree(out, ignore_errors=True)
         out.parent.mkdir(parents=True, exist_ok=True)
@@ -62,22 +70,23 @@ def _train(training: Training, work: Path, fit: Fit) -> dict[str, Any]:
         checkpoint = work / f".checkpoint-{fit.fold}-{fit.seed}.safetensors"
         try:
             with claim_device() as device:
-                model, facts = _fit(training, fit, checkpoint, device)
+                recorder = Recorder(work, fit)
+                model, facts = _fit(training, fit, checkpoint, device, recorder)
         except torch.OutOfMemoryError as error:
             raise FerError(
                 "the GPU ran out of memory: lower the model's batch_size, or set FER_DEVICE=cpu"
             ) from error
         storage.save(model, training.card, history.parent, work)
         training.seen_by(fit).to_parquet(history.with_name(SEEN), index=False)
-        write_json(history, facts)
+        write_json(history, recorder.finish(facts))
         checkpoint.unlink(missing_ok=True)
     return read_json(history)
 
 
 def _fit(
-    training: Training, fit: Fit, checkpoint: Path, device: torch.device
+    training: Training, fit: Fit, checkpoint: Path, device: torch.device, recorder: Recorder
 ) -> tuple[Model, dict[str, Any]]:
-    started, data = time.monotonic(), training.data
+    data = training.data
     examples, held_out = data.training_examples(fit.fold), data.side(fit.fold, "validation")
     if examples["label"].nunique() < 2 or held_out.empty:
         raise FerError(
@@ -99,14 +108,13 @@ def _fit(
     if isinstance(model.settings, Schedule):
         from fer.training.loop import Trainer, best_epoch  # timm takes seconds to import
 
-        validation = Loader(model, data, held_out)
-        epochs = Trainer(model, loader).fit(validation, seed, checkpoint, f"fold {fit.name}")
+        validation, name = Loader(model, data, held_out), f"fold {fit.name}"
+        epochs = Trainer(model, loader).fit(validation, seed, checkpoint, name, recorder.epochs)
         facts = {"epochs": epochs, "best_epoch": best_epoch(epochs) + 1}
     else:
         model.eval().fit(loader)
     return model, facts | {
         "examples": len(loader),
         "missing_classes": sorted(set(training.card.task.classes) - set(examples["label"])),
-        "seconds": round(time.monotonic() - started, 1),
         "device": device_name(device),
     }

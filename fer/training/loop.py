@@ -1,6 +1,7 @@
 """The one training loop."""
 
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,6 @@ from timm.scheduler import create_scheduler_v2
 from fer.models.base import Model, Schedule, device_of
 from fer.runtime.device import has_fast_bfloat16, seed_torch
 from fer.runtime.errors import FerError
-from fer.runtime.progress import progress
 from fer.training.checkpoint import Checkpoint
 from fer.training.loader import Loader, Seed
 
@@ -41,11 +41,18 @@ class Trainer:
             updates_per_epoch=self._steps,
         )
 
-    def fit(self, validation: Loader, seed: Seed, checkpoint: Path, description: str) -> History:
+    def fit(
+        self,
+        validation: Loader,
+        seed: Seed,
+        checkpoint: Path,
+        description: str,
+        report: Callable[[History], None],
+    ) -> History:
         """Leaves the model with the weights of the epoch that was best on the validation side."""
         state = Checkpoint(checkpoint, self.model, self.optimiser)
         state.restore()
-        for epoch in progress(range(len(state.history), self.settings.epochs), description):
+        for epoch in range(len(state.history), self.settings.epochs):
             scores = {"training_loss": self.train_epoch(epoch, seed)} | _validate(validation)
             if not all(map(math.isfinite, scores.values())):
                 raise FerError(
@@ -55,6 +62,7 @@ class Trainer:
             state.history.append(scores)
             if best_epoch(state.history) == epoch:
                 state.best = {n: t.to("cpu", copy=True) for n, t in self.model.state_dict().items()}
+            report(state.history)
             state.save()
         self.model.load_state_dict(state.best)
         return state.history
