@@ -5,7 +5,14 @@ from typing import ClassVar, Literal, Protocol, Self
 
 import pandas as pd
 import torch
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    model_validator,
+)
 from torch import Tensor, nn
 
 from fer.faces.track import Track
@@ -29,6 +36,12 @@ class Schedule(Settings):
     schedule: Literal["step", "cosine", "tanh", "wsd", "rsqrt"] = "step"  # timm's
     decay_every: PositiveInt | None = None  # under `step`: epochs between tenfold drops of the rate
     warmup_epochs: NonNegativeInt = 0
+
+    @model_validator(mode="after")
+    def _decays_one_way(self) -> Self:
+        if self.decay_every and self.schedule != "step":
+            raise ValueError(f"decay_every must be null under the {self.schedule} schedule")
+        return self
 
 
 class Examples(Protocol):

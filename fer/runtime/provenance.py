@@ -17,7 +17,7 @@ _STAGES = {
     "ingest": ("datasets faces media", ""),
     "align": (
         "faces media runtime/npz.py runtime/shards.py",
-        "ai-edge-litert av face-alignment numpy opencv-python pillow",
+        "ai-edge-litert av face-alignment numpy opencv-python pillow pillow-heif",
     ),
     "frontal": ("faces", ""),
     "features": (

@@ -41,13 +41,15 @@ def add_dataset(
         is_new = name not in params.datasets
         if path and not is_new and not _resembles_ingested(name, manifest):
             raise FerError(f"{name} was other data; choose another name, or remove it first")
-        if not models and (run or not any(r.dataset == name for r in params.runs.values())):
+        if not models and not any(known.dataset == name for known in params.runs.values()):
             models = ["hybrid"] if manifest.facts.stills else ["hybrid", "multirate"]
+        if (run and not models) or ("name" in run and len(models) > 1):
+            raise FerError("say with --models which run these options are for")
         paths = {key: raw.stored_path(getattr(dataset, key), root) for key in ("path", "media")}
         put(document, "datasets", name, dataset.model_dump(exclude_defaults=True) | paths)
         entries = _entries(name, models, run, manifest, params)
         lines = _describe(name, dataset, manifest) + _register(document, name, entries, manifest)
-    raw.keep_from_git(dataset, root)
+    raw.keep_from_git(raw.inside(dataset, root, path and path.expanduser()), root)
     lines[-1:-1] = tracked_note(raw.inside(dataset, root), root) + (
         _set_aside(name) if is_new else []
     )

@@ -21,9 +21,10 @@ def stored_path(path: str, root: Path) -> str:
     return Path(path).relative_to(root).as_posix() if Path(path).is_relative_to(root) else path
 
 
-def inside(source: DatasetSource, root: Path) -> list[Path]:
-    """Those of its paths that lie in the workspace, relative to it."""
-    paths = (Path(os.path.normpath(root / path)) for path in {source.path, source.media})
+def inside(source: DatasetSource, root: Path, given: Path | None = None) -> list[Path]:
+    """Those of its paths that lie in the workspace, relative to it. `given` may hold more."""
+    around = [given.resolve()] if given and given.resolve() != root else []
+    paths = {Path(os.path.normpath(root / path)) for path in (source.path, source.media, *around)}
     return sorted(path.relative_to(root) for path in paths if path.is_relative_to(root))
 
 
@@ -37,10 +38,10 @@ def check_place(source: DatasetSource) -> None:
                 )
 
 
-def keep_from_git(source: DatasetSource, root: Path) -> list[Path]:
-    """Adds its paths to .gitignore, and returns those that were not there."""
+def keep_from_git(paths: list[Path], root: Path) -> list[Path]:
+    """Adds the paths to .gitignore, and returns those that were not there."""
     file, added = root / ".gitignore", []
-    for path in inside(source, root):
+    for path in paths:
         lines = file.read_text("utf-8").splitlines() if file.exists() else []
         if not any(
             _pattern(p).rstrip("/") == line.rstrip("/")
@@ -58,7 +59,7 @@ def prepare_raw_data(params: Params) -> None:
     root = layout.workspace_root()
     for name, dataset in params.datasets.items():
         check_place(dataset)
-        if keep_from_git(dataset, root) and "DVC_EXP_NAME" in os.environ:
+        if keep_from_git(inside(dataset, root), root) and "DVC_EXP_NAME" in os.environ:
             # The experiment has read .gitignore already, and commits every dependency not in it.
             raise FerError(f".gitignore lacked the raw data of {name}, and now has it: run again")
         if Path(params.source(name).media).is_absolute():

@@ -1,5 +1,6 @@
 """Running git and DVC."""
 
+import json
 import os
 import shlex
 import subprocess
@@ -41,8 +42,9 @@ def dvc(*arguments: str) -> None:
 
 
 def is_up_to_date(stage: str) -> bool:
-    command = [sys.executable, "-m", "dvc", "status", "--quiet", stage]
-    return not subprocess.run(command, capture_output=True, check=False).returncode
+    command = [sys.executable, "-m", "dvc", "status", "--json", "--with-deps", stage]
+    done = subprocess.run(command, capture_output=True, check=False)
+    return not done.returncode and json.loads(done.stdout) == {"check": ["always changed"]}
 
 
 def preprocess(stage: str | None, dataset: str | None) -> None:

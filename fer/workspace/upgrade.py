@@ -43,7 +43,7 @@ def upgrade(folder: Path) -> list[str]:
     ]
     (root / ".gitignore").write_text("\n".join([*ignored, *missing, ""]), "utf-8")
     for dataset in params.datasets.values():
-        raw.keep_from_git(dataset, root)
+        raw.keep_from_git(raw.inside(dataset, root), root)
         lines += tracked_note(raw.inside(dataset, root), root)
     if root != PACKAGE.parent.resolve():  # else git has brought this clone its new pipeline
         lines += _replace_pipeline(root)

@@ -122,6 +122,7 @@ def test_a_runs_line_takes_its_options_and_goes_with_what_it_needs(fer, table):
     assert (run.train_on, run.seeds, run.after) == (["one", "two"], [1, 2], "models/one/sfcn")
     assert (params.split_of("one").folds, params.split_of("two").folds) == (3, 2)
     assert params.same_people("one") == {"two": False}
+    assert "with --models which run" in fer("add", "two", "--seeds", "3")
     fer("remove", "one")
     assert [key for key in plan_runs(Params.load()) if "demo" not in key] == ["two-sfcn"]
 
