@@ -1,4 +1,4 @@
-"""Flags the frames in which the face looks ahead."""
+"""Flags the frames in which the face looks ahead, and those in which it cannot be read."""
 
 from fer.faces.dataset import flag_frontal
 from fer.runtime import layout

@@ -108,7 +108,7 @@ def _spoiled_copies(good: dict[str, DemoClip]) -> list[DemoClip]:
         replace(good["anger"], name="bad_no_face", person=None),
         replace(good["disgust"], name="bad_empty", kept_bytes=0),
         replace(good["fear"], name="bad_damaged", kept_bytes=200),
-        replace(short, name="bad_too_short", take=replace(short.take, frames=6)),
+        replace(short, name="bad_too_short", take=replace(short.take, frames=5)),
         replace(turned, name="bad_turned_away", take=replace(turned.take, start=aside, end=aside)),
     ]
 

@@ -66,20 +66,23 @@ def _refuse_if_most_failed(jobs: Sequence[AlignJob], outcomes: Sequence[Outcome]
 
 
 def flag_frontal(aligned: Path, method: Method, settings: FrontalSettings, out_file: Path) -> None:
-    """Writes `clip`, `frame`, `time_s` and `frontal` for every row of every track, in order."""
+    """Writes `clip`, `frame`, `time_s`, `frontal` and `unclear` for each track's rows, in order."""
     shards = Shards(aligned)
     clips: list[str] = []
     frames, times_s, flags = [np.empty(0, np.int32)], [np.empty(0)], [np.empty(0, bool)]
+    unclear = [np.empty(0, np.uint8)]
     for clip, stored in progress(shards.items(), "testing for frontal faces", len(shards)):
         frames.append(stored.read("frames"))
         times_s.append(stored.read("times_s"))
         flags.append(is_frontal(stored.read("points"), method, settings))
+        unclear.append(stored.read("unclear"))
         clips += [clip] * len(frames[-1])
     table = {
         "clip": pd.Series(clips, dtype="str"),
         "frame": np.concatenate(frames),
         "time_s": np.concatenate(times_s),
         "frontal": np.concatenate(flags),
+        "unclear": np.concatenate(unclear),
     }
     with atomic(out_file) as scratch:
         pd.DataFrame(table).to_parquet(scratch)

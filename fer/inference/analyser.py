@@ -56,7 +56,7 @@ class Analyser:
                 yield times | {"status": Status.NO_FACE}
             for sample in sampler.samples(window):
                 row = times | _whereabouts(sample)
-                if sample.status == Status.OK:
+                if not sample.refusal:
                     own = baseline if sample.is_largest else None
                     row |= self._answer(sampler.inputs(sample), own)
                 yield row
@@ -69,7 +69,7 @@ class Analyser:
         try:
             for window in sampler.windows(sampler.tracked(source)):
                 for sample in sampler.samples(window):
-                    if sample.is_largest and sample.status == Status.OK:
+                    if sample.is_largest and not sample.refusal:
                         yield sampler.inputs(sample)
         except MediaError as error:
             raise FerError(f"{source.name}: {error}") from error
@@ -95,9 +95,9 @@ class Analyser:
 
 
 def _whereabouts(sample: Sample) -> Row:
-    seen = sample.seen
+    seen, (status, problem) = sample.seen, sample.refusal or (Status.OK, None)
     return (
-        {"face": sample.face, "status": sample.status, "frames": len(sample.usable)}
+        {"face": sample.face, "status": status, "problem": problem, "frames": len(sample.usable)}
         | columns.seconds(first_seen_s=seen.times_s[0], last_seen_s=seen.times_s[-1])
         | columns.hundredths(columns.BOX, np.median(seen.boxes, axis=0))
     )

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import pandas as pd
 
-from fer.inference.columns import BOX, Row, Status, caveats
+from fer.inference.columns import BOX, Row, Status, cause_of, caveats
 from fer.inference.outputs import SIGNATURE
 from fer.media.frame import ASSUMED_FRAMES_PER_S, Frame, MediaError
 from fer.media.writer import VideoWriter
@@ -51,8 +51,10 @@ class _Captions:
         self._changes = (middles[:-1] + middles[1:]) / 2
         surest = rows.filter(regex="^p_").max(axis=1)
         self._texts = [
-            f"{label} {share:.0%}" if status == Status.OK else status.replace("_", " ")
-            for status, label, share in zip(rows["status"], rows["label"], surest, strict=True)
+            f"{label} {share:.0%}" if status == Status.OK else cause_of(status, problem)
+            for status, problem, label, share in zip(
+                rows["status"], rows["problem"], rows["label"], surest, strict=True
+            )
         ]
 
     def at(self, time_s: float) -> str:

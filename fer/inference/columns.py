@@ -29,6 +29,7 @@ LANDMARKS = pa.schema(
 class Status(StrEnum):
     OK = "ok"
     NO_FACE = "no_face"
+    UNCLEAR = "unclear"
     TURNED_AWAY = "turned_away"
     TOO_SHORT = "too_short"
     UNREADABLE = "unreadable"
@@ -68,6 +69,12 @@ def seconds(**times_s: float) -> Row:
 
 def hundredths(names: Sequence[str], numbers: np.ndarray) -> Row:
     return dict(zip(names, numbers.astype(float).round(2).tolist(), strict=True))
+
+
+def cause_of(status: str, problem: object) -> str:
+    """Why a row has no answer, in a few words."""
+    words = status.replace("_", " ")
+    return f"{words}: {problem}" if status == Status.UNCLEAR else words
 
 
 def caveats(predictions: pd.DataFrame) -> str:

@@ -17,6 +17,7 @@ from fer.inference.columns import Status
 from fer.inference.sources import Source
 from fer.inference.windows import Window, sliding_windows, whole_clip
 from fer.models.card import Card
+from fer.recipes.labels import Refusal, Sighting
 from fer.runtime.errors import FerError
 
 _STILLS_WINDOW_S = 0.5  # stills have no duration to take a window's length from
@@ -50,7 +51,7 @@ class Sample:
     face: int
     seen: Track
     usable: Track
-    status: Status
+    refusal: Refusal | None
     is_largest: bool
 
 
@@ -68,7 +69,8 @@ class Sampler:
             picture = next(frames)
             cropped = is_face_crop(load_backend(align.backend), picture.rgb)
             frames = chain([picture], frames)
-        yield from follow_faces(frames, align, cropped, _HELD_FRAME_BYTES)
+        enlarge = self.card.format_version == 1
+        yield from follow_faces(frames, align, cropped, _HELD_FRAME_BYTES, enlarge)
 
     def windows(self, frames: Iterable[TrackedFrame]) -> Iterator[Window]:
         if self.options.clip:
@@ -80,9 +82,9 @@ class Sampler:
         tracks = [as_track(detections) for detections in window.faces]
         areas = [np.prod(track.boxes[:, 2:] - track.boxes[:, :2], 1).sum() for track in tracks]
         for place, (detections, track) in enumerate(zip(window.faces, tracks, strict=True)):
-            rows, status = self._usable_rows(track, window.frame_count)
+            rows, refusal = self._usable_rows(track, window)
             is_largest = place == np.argmax(areas)
-            yield Sample(detections[0].face.id, track, track.take(rows), status, is_largest)
+            yield Sample(detections[0].face.id, track, track.take(rows), refusal, is_largest)
 
     def inputs(self, sample: Sample) -> Arrays:
         """One input, unless the model knows only stills: it is never shown frames together."""
@@ -92,15 +94,18 @@ class Sampler:
         count = min(_STILLS_PER_CLIP, len(track)) if self.options.clip else 1
         return self.input.batch([track.take([n]) for n in sampling.centres(len(track), count)])
 
-    def _usable_rows(self, track: Track, frame_count: int) -> tuple[np.ndarray, Status]:
+    def _usable_rows(self, track: Track, window: Window) -> tuple[np.ndarray, Refusal | None]:
         trained = self.card.preprocessing
-        rules = trained.labels
-        frontal = is_frontal(track.points, trained.align.method, trained.frontal)
+        seen = Sighting(
+            track.times_s - window.start_s,
+            is_frontal(track.points, trained.align.method, trained.frontal),
+            track.unclear,
+            window.frame_count,
+            window.end_s - window.start_s,
+        )
         # A window is as long as what the rules left of a clip, so it is not halved again.
         shape = trained.clip_shape if self.options.clip else self.card.task.shape
-        usable = rules.usable_rows(track.frames, frontal, shape, frame_count)
-        if self.needs_clips and frame_count == 1:
-            return usable, Status.TOO_SHORT
-        if len(usable) >= rules.min_frames:
-            return usable, Status.OK
-        return usable, Status.TURNED_AWAY if rules.is_turned_away(frontal) else Status.TOO_SHORT
+        rows, refusal = trained.labels.usable_rows(seen, shape)
+        if self.needs_clips and window.frame_count == 1:
+            return rows, Refusal(Status.TOO_SHORT, "this model needs more than one frame")
+        return rows, refusal

@@ -16,7 +16,7 @@ _SLACK_S = 1e-6  # a frame that lies on a boundary belongs after it, whatever th
 class Window:
     start_s: float
     end_s: float
-    frame_count: int  # with or without a face
+    frame_count: int  # with or without a face; of a thinned clip, those that are left
     faces: list[list[Detection]]
 
 
@@ -57,7 +57,7 @@ def whole_clip(frames: Iterable[TrackedFrame]) -> Iterator[Window]:
             count = sum(len(frame.detections) for frame in held)
     if last:
         subject = subject_detections(detections_by_id(held).values())
-        yield Window(0.0, last.end_s, last.number + 1, [subject] if subject else [])
+        yield Window(0.0, last.end_s, last.number // stride + 1, [subject] if subject else [])
 
 
 def _window(held: Iterable[TrackedFrame], start_s: float, end_s: float) -> Window:

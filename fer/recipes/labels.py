@@ -3,23 +3,50 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import AfterValidator, PositiveInt
 
 from fer.datasets.labels import canonical
+from fer.faces.quality import Unclear, commonest_cause
+from fer.media.frame import ASSUMED_FRAMES_PER_S
 from fer.recipes.levels import DERIVED_LEVELS, level_frames
 from fer.runtime.errors import FerError
 from fer.runtime.files import read_json, write_json
 from fer.runtime.settings import Settings
 
-NEUTRAL_FRAMES = 3
+MOMENT_S = 3 / ASSUMED_FRAMES_PER_S  # the length of a derived neutral: the paper's three frames
+_SHARE = 1 / 4  # of a window: an answer may rest on no less
+_LONGEST_EXPECTED_S = 4.0  # of a longer window, only the face's own stay counts: people come and go
+_SLACK_S = 1e-4  # for the rounding of times
 _OPENING_SHARE = 1 / 4  # of a clip: a face that is first seen later may be expressive already
 _NEUTRAL_CLASS_SHARE = 1 / 4  # of the median class; fewer neutral clips are strays
 
 Label = Annotated[str, AfterValidator(canonical)]
+
+
+class Sighting(NamedTuple):
+    """One face in a clip, or in a window of one. The arrays have a row per frame that shows it."""
+
+    times_s: np.ndarray  # since the start
+    frontal: np.ndarray
+    unclear: np.ndarray
+    frame_count: int  # with or without the face
+    duration_s: float
+
+    @property
+    def frame_s(self) -> float:
+        return self.duration_s / self.frame_count
+
+
+class Refusal(NamedTuple):
+    status: str  # in the table of predictions
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.status.replace('_', ' ')}: {self.cause}"
 
 
 class LabelRules(Settings):
@@ -27,25 +54,45 @@ class LabelRules(Settings):
     rename: dict[Label, Label]
     first_half: bool
     frontal_only: bool
-    min_frames: PositiveInt
+    min_frames: PositiveInt  # counted at 25 frames/s, the rate of folders of frames
     derive_neutral: bool
     derive_levels: bool
 
     def shape_after(self, shape: str) -> str:
         return "onset" if shape == "arc" and self.first_half else shape
 
-    def usable_rows(
-        self, frames: np.ndarray, frontal: np.ndarray, shape: str, frame_count: int
-    ) -> np.ndarray:
-        """Rows of a track that a model may look at. Prediction applies the same rule."""
-        usable = frontal.copy() if self.frontal_only else np.ones(len(frames), bool)
-        if self.shape_after(shape) != shape:
-            usable &= frames < frame_count / 2
-        return np.flatnonzero(usable)
+    def usable_rows(self, seen: Sighting, shape: str) -> tuple[np.ndarray, Refusal | None]:
+        """Rows of a track that a model may look at, and why they are too few, if they are.
 
-    def is_turned_away(self, frontal: np.ndarray) -> bool:
-        """Whether a track is long enough, and has too few frontal frames."""
-        return bool(self.frontal_only and frontal.sum() < self.min_frames <= len(frontal))
+        Prediction applies the same rule.
+        """
+        is_halved = self.shape_after(shape) != shape and seen.duration_s > 0
+        duration_s = seen.duration_s / 2 if is_halved else seen.duration_s
+        found = seen.times_s < (duration_s - _SLACK_S if is_halved else np.inf)
+        clear = found & (seen.unclear == Unclear.NO)
+        usable = clear & seen.frontal if self.frontal_only else clear
+        rows, cause = np.flatnonzero(usable), commonest_cause(seen.unclear[found])
+        least_s = self.min_frames / ASSUMED_FRAMES_PER_S
+
+        def is_short(flags: np.ndarray) -> bool:
+            if self.min_frames == 1 or flags.sum() < 2:
+                return flags.sum() < self.min_frames
+            return flags.sum() * seen.frame_s < least_s - _SLACK_S
+
+        def is_scarce(flags: np.ndarray) -> bool:
+            stay_s = np.ptp(seen.times_s[found]) + seen.frame_s
+            expected_s = max(stay_s, min(duration_s, _LONGEST_EXPECTED_S))
+            return is_short(flags) or flags.sum() * seen.frame_s < _SHARE * expected_s - _SLACK_S
+
+        if clear.sum() < found.sum() / 2:  # then the rest may only have slipped through the checks
+            return rows, Refusal("unclear", cause)
+        if is_short(found):
+            return rows, Refusal("too_short", f"the face is seen for under {least_s:g} s")
+        if is_scarce(clear):
+            return rows, Refusal("unclear", cause or "the face is seen in too few of the frames")
+        if is_scarce(usable):
+            return rows, Refusal("turned_away", "too few of the frames are frontal")
+        return rows, None
 
 
 @dataclass(frozen=True)
@@ -96,7 +143,7 @@ def apply_rules(
     derive_levels = rules.derive_levels and not levels
     outcomes = aligned.set_index("clip").to_dict("index")
     places = frontal.groupby("clip").indices
-    frames, times_s, flags = (frontal[name].to_numpy() for name in ("frame", "time_s", "frontal"))
+    columns = [frontal[name].to_numpy() for name in ("time_s", "frontal", "unclear")]
     clips["has_face"] = clips["clip"].isin(aligned["clip"][aligned["problem"].isna()])
 
     verdicts: list[tuple[str | None, str | None]] = []
@@ -112,10 +159,11 @@ def apply_rules(
         if pd.notna(outcome["problem"]):
             verdicts.append(("align", outcome["problem"]))
             continue
-        place = places[clip["clip"]]
-        rows = rules.usable_rows(frames[place], flags[place], clip["shape"], outcome["frames"])
-        if len(rows) < rules.min_frames:
-            verdicts.append(("frames", _too_few(flags[place], rules)))
+        times_s, flags, unclear = (column[places[clip["clip"]]] for column in columns)
+        seen = Sighting(times_s, flags, unclear, outcome["frames"], outcome["duration_s"])
+        rows, refusal = rules.usable_rows(seen, clip["shape"])
+        if refusal:
+            verdicts.append(("frames", str(refusal)))
             continue
         verdicts.append((None, None))
         whole = {
@@ -126,18 +174,16 @@ def apply_rules(
             "shape": rules.shape_after(clip["shape"]),
             "derived": False,
             "rows": rows,
-            "duration_s": np.ptp(times_s[place][rows]) + outcome["duration_s"] / outcome["frames"],
+            "duration_s": np.ptp(times_s[rows]) + seen.frame_s,
         }
-        opens_neutral = clip["shape"] in {"onset", "arc"} and _sees_opening(
-            rows, frames[place], outcome["frames"]
-        )
+        opens_neutral = clip["shape"] in {"onset", "arc"} and _sees_opening(rows, seen)
         rises = opens_neutral and whole["shape"] == "onset" and clip["label"] != "neutral"
         if derive_levels and rises:
             samples.extend(_level_samples(whole, points_of(clip["clip"])[rows]))
         else:
             samples.append(whole)
         if derive_neutral and opens_neutral:
-            samples.append(_neutral_sample(whole))
+            samples.append(_neutral_sample(whole, times_s))
 
     clips[["left_out_by", "reason"]] = pd.DataFrame(verdicts, clips.index, dtype="str")
     if not samples:
@@ -158,25 +204,25 @@ def _reasons(clips: pd.DataFrame) -> list[str]:
     return [f"  {count} left out: {why}" for why, count in clips["reason"].value_counts().items()]
 
 
-def _too_few(frontal: np.ndarray, rules: LabelRules) -> str:
-    if rules.is_turned_away(frontal):
-        return f"turned away: fewer than {rules.min_frames} frontal frames"
-    return f"too short: fewer than {rules.min_frames} frames with a face"
+def _moment(rows: np.ndarray, times_s: np.ndarray, at: int) -> np.ndarray:
+    """Those of `rows` that follow or precede row `at` within a moment."""
+    return rows[abs(times_s[rows] - times_s[at]) < MOMENT_S - _SLACK_S]
 
 
-def _sees_opening(rows: np.ndarray, frames: np.ndarray, frame_count: int) -> bool:
+def _sees_opening(rows: np.ndarray, seen: Sighting) -> bool:
     """Whether the first usable frames are the clip's first, and so still neutral."""
-    unbroken = len(rows) > NEUTRAL_FRAMES and rows[NEUTRAL_FRAMES - 1] == NEUTRAL_FRAMES - 1
-    return unbroken and frames[0] <= _OPENING_SHARE * frame_count
+    opening = _moment(np.arange(len(seen.times_s)), seen.times_s, 0)
+    unbroken = len(rows) > len(opening) and rows[opening[-1]] == opening[-1]
+    return unbroken and seen.times_s[0] <= _OPENING_SHARE * seen.duration_s
 
 
-def _neutral_sample(whole: dict[str, Any]) -> dict[str, Any]:
+def _neutral_sample(whole: dict[str, Any], times_s: np.ndarray) -> dict[str, Any]:
     return whole | {
         "sample": f"{whole['clip']}#neutral",
         "label": "neutral",
         "level": None,
         "derived": True,
-        "rows": whole["rows"][:NEUTRAL_FRAMES],
+        "rows": _moment(whole["rows"], times_s, 0),
     }
 
 

@@ -78,7 +78,7 @@ def test_broken_files_cannot_be_read(demo, name, cause):
 
 def test_readable_bad_clips_each_fail_one_rule(demo):
     assert frontal_flags(demo / "clips/bad_no_face.mp4") == []
-    assert frontal_flags(demo / "clips/bad_too_short.mp4") == [True] * 6
+    assert frontal_flags(demo / "clips/bad_too_short.mp4") == [True] * 5
     turned = frontal_flags(demo / "clips/bad_turned_away.mp4")
     assert len(turned) >= 12
     assert not any(turned)

@@ -27,7 +27,7 @@ def test_the_nose_must_lie_between_the_inner_eye_corners(method, margin, expecte
 def test_the_table_has_a_row_per_track_row(tmp_path):
     def arrays(*frames):
         rows = np.array(frames, np.int32)
-        return {"frames": rows, "times_s": rows / 10, "points": TURNING[rows]}
+        return {"frames": rows, "times_s": rows / 10, "points": TURNING[rows], "unclear": rows * 2}
 
     write_shards(tmp_path, {"b": arrays(0, 2), "a": arrays(1)})
     flag_frontal(tmp_path, "eyes", FrontalSettings(), tmp_path / "frontal.parquet")
@@ -36,4 +36,5 @@ def test_the_table_has_a_row_per_track_row(tmp_path):
         "frame": [0, 2, 1],
         "time_s": [0, 0.2, 0.1],
         "frontal": [False, True, True],
+        "unclear": [0, 4, 2],
     }

@@ -54,6 +54,30 @@ def test_bad_inputs_get_rows_messages_and_an_exit_status(
     assert "in/wall.mp4: no face" in said
 
 
+def test_an_unclear_face_gets_its_cause_and_no_label(
+    fer_command, tmp_path, model_folder, smile_frames
+):
+    dark = smile_frames[:20] // 12
+    video(tmp_path / "dark.mp4", dark)
+    status, said = fer_command(
+        "predict", model_folder, "dark.mp4", "--out", "a.csv", "--plot", "a.svg"
+    )
+    assert status == 3
+    assert "dark.mp4: unclear: the face is too dark" in said
+    assert "unclear: the face is too dark" in (tmp_path / "a.svg").read_text()
+    (row,) = pd.read_csv("a.csv").itertuples()
+    assert (row.status, row.problem) == ("unclear", "the face is too dark")
+    assert pd.isna([row.label, row.p_anger]).all()
+
+    video(tmp_path / "dusk.mp4", [*smile_frames[:20], *dark])
+    pictures = "--plot", "b.svg", "--video", "b.mp4"
+    status, said = fer_command("predict", model_folder, "dusk.mp4", "--out", "b.csv", *pictures)
+    assert status == 0
+    assert pd.read_csv("b.csv")["status"].iloc[[0, -1]].tolist() == ["ok", "unclear"]
+    assert "1 unclear: the face is too dark" in said
+    assert "gray: unclear" in (tmp_path / "b.svg").read_text()
+
+
 def test_a_folder_that_is_no_model_ends_with_one_line(fer_command, tmp_path, smile):
     status, _ = fer_command("predict", ".", smile, "--out", "table.csv")
     assert status == f"error: {tmp_path} is not a model folder: it has no model.json"

@@ -28,7 +28,13 @@ def test_the_video_keeps_its_times_and_draws_a_box_on_each_face(tmp_path, predic
 
 def test_a_frame_shows_the_window_whose_middle_is_nearest(tmp_path):
     rows = {"face": 0, "start_s": [0, 1], "end_s": [2, 3], "label": ["a", "a longer one"]}
-    facts = {"status": "ok", "p_a": 1.0, "person_calibrated": False, "synthetic_model": False}
+    facts = {
+        "status": "ok",
+        "problem": None,
+        "p_a": 1.0,
+        "person_calibrated": False,
+        "synthetic_model": False,
+    }
     box = {"face": 0, "left": 50, "top": 50, "right": 60, "bottom": 60}
     frames = [Frame(n, time_s, BLACK) for n, time_s in enumerate([0, 1.4, 1.6, 2.9])]
     marks = (box | {"frame": frame.number} for frame in frames)

@@ -162,10 +162,11 @@ def test_a_model_of_crops_takes_crops_and_full_frames(tmp_path):
     predictor = load(tmp_path, "sfcn", **facts)
     table = predictor.predict(files)
     assert table["status"].tolist() == ["ok", "ok", "ok", "no_face"]
-    tracks = [align_clip(Clip(file), SETTINGS, cropped=True).track for file in files[::2]]
-    expected = answers("sfcn", tracks, **facts)
-    assert probabilities(table)[0] == same(expected[0])
-    assert probabilities(predictor.predict(files[::2], cropped=True)) == same(expected)
+    track = align_clip(Clip(files[0]), SETTINGS, cropped=True).track
+    assert probabilities(table)[:1] == same(answers("sfcn", [track], **facts))
+    vouched_for = predictor.predict(files[::2], cropped=True)
+    assert probabilities(vouched_for)[0] == same(probabilities(table)[0])
+    assert vouched_for["face"].tolist() == [0, 0]
 
 
 def test_arrays_in_any_colour_order_and_frame_folders_agree(tmp_path, predictor, smile_frames):

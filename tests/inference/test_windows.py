@@ -70,5 +70,5 @@ def test_a_long_stream_holds_less_than_two_windows(moments):
 def test_a_very_long_clip_is_thinned_evenly(moments, monkeypatch):
     monkeypatch.setattr(windows, "MOST_CLIP_DETECTIONS", 100)
     (window,) = whole_clip(moments(np.arange(1000) / 25))
-    assert spans([window]) == [(0, 40, 1000)]
+    assert spans([window]) == [(0, 40, 63)]
     assert [one.frame for one in window.faces[0]] == list(range(0, 1000, 16))

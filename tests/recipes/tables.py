@@ -33,18 +33,23 @@ def labelled(
     levels=(),
     points=None,
     faceless_frames=0,
+    unclear=None,
+    frames_per_s=25,
 ):
-    """Each clip has 12 frontal frames, unless `frontal` gives its flags."""
+    """Each clip has 12 frontal frames, unless `frontal` gives its flags.
+
+    `unclear` gives a clip's codes by frame number.
+    """
     flags = {clip: np.array((frontal or {}).get(clip, [True] * 12)) for clip in clips["clip"]}
     aligned = pd.DataFrame({"clip": list(flags), "frames": [len(f) for f in flags.values()]})
     aligned["frames"] += faceless_frames
-    aligned["duration_s"] = aligned["frames"] / 25
+    aligned["duration_s"] = aligned["frames"] / frames_per_s
     aligned["problem"] = aligned["clip"].map(problems or {})
     rows = [
-        (c, n, n / 25, flag)
+        (c, n, n / frames_per_s, flag, (unclear or {}).get(c, {}).get(n, 0))
         for c, own in flags.items()
         for n, flag in enumerate(own, faceless_frames)
     ]
-    frames = pd.DataFrame(rows, columns=["clip", "frame", "time_s", "frontal"])
+    frames = pd.DataFrame(rows, columns=["clip", "frame", "time_s", "frontal", "unclear"])
     rules = PARAMS.labels[recipe]
     return apply_rules(clips, list(levels), aligned, frames, lambda _: points, rules)

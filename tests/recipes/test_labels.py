@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from fer.recipes.labels import LabelRules
+from fer.faces.quality import Unclear
+from fer.recipes.labels import LabelRules, Sighting
 from fer.runtime.errors import FerError
 from tests.recipes.tables import PARAMS, labelled, manifest
 
@@ -18,12 +19,49 @@ def test_every_clip_is_used_or_has_a_reason():
     assert labels.clips["reason"].fillna("used").tolist() == [
         "used",
         "the recipe drops contempt",
-        "too short: fewer than 9 frames with a face",
-        "turned away: fewer than 9 frontal frames",
+        "too short: the face is seen for under 0.36 s",
+        "turned away: too few of the frames are frontal",
         "no face",
         "unlabelled",
     ]
     assert rows_of(labels) == {"clip0": list(range(12)), "clip0#neutral": [0, 1, 2]}
+
+
+def test_unclear_frames_are_passed_over_and_an_unclear_clip_has_its_cause():
+    unclear = {
+        "clip0": dict.fromkeys(range(4, 9), Unclear.COVERED),
+        "clip1": dict.fromkeys(range(7), Unclear.DARK),
+    }
+    labels = labelled(manifest(["anger"] * 2, shape="free"), "hybrid", unclear=unclear)
+    assert rows_of(labels) == {"clip0": [0, 1, 2, 3, 9, 10, 11]}
+    assert labels.clips["reason"][1] == "unclear: the face is too dark"
+
+
+@pytest.mark.parametrize(
+    ("seen_at", "frame_count", "is_enough"),
+    [
+        (range(30, 40), 40, True),
+        (range(31, 40), 40, False),
+        (range(500, 530), 1000, True),  # someone who comes and goes
+        (range(500, 510), 1000, False),
+        (range(0, 1000, 5), 1000, False),
+    ],
+)
+def test_no_answer_rests_on_a_small_share_of_the_frames(seen_at, frame_count, is_enough):
+    flags = np.ones(len(seen_at), bool)
+    seen = Sighting(np.array(seen_at) / 25, flags, 0 * flags, frame_count, frame_count / 25)
+    _, refusal = PARAMS.labels["hybrid"].usable_rows(seen, "free")
+    assert refusal == (
+        None if is_enough else ("unclear", "the face is seen in too few of the frames")
+    )
+
+
+@pytest.mark.parametrize(("frames_per_s", "neutral_frames"), [(10, 2), (25, 3), (60, 8)])
+def test_lengths_are_measured_in_seconds(frames_per_s, neutral_frames):
+    frontal = {f"clip{n}": [True] * int(s * frames_per_s) for n, s in enumerate([0.3, 0.4])}
+    labels = labelled(manifest(["anger"] * 2), frontal=frontal, frames_per_s=frames_per_s)
+    assert labels.clips["reason"].isna().tolist() == [False, True]
+    assert rows_of(labels)["clip1#neutral"] == list(range(neutral_frames))
 
 
 def test_relief_becomes_neutral_and_then_none_is_derived():
@@ -41,7 +79,7 @@ def test_no_neutral_is_derived_from_a_clip_that_may_open_mid_expression():
 
 def test_a_face_that_is_first_seen_late_gives_no_neutral_and_no_levels():
     for recipe in "multirate", "mlcnn":
-        labels = labelled(manifest(["anger"]), recipe, faceless_frames=30)
+        labels = labelled(manifest(["anger"]), recipe, faceless_frames=20)
         assert (list(rows_of(labels)), labels.levels) == (["clip0"], [])
 
 

@@ -6,7 +6,7 @@ from fer.faces.pose import head_frame, head_pose, normalise_shape
 from fer.faces.track import Track
 from fer.features.inputs import Arrays, Frames
 from fer.models.hybrid.closeup import close_up
-from fer.recipes.labels import NEUTRAL_FRAMES
+from fer.recipes.labels import MOMENT_S
 
 _INNER_BROWS, _MID_BROWS, _OUTER_BROWS = [21, 22], [19, 24], [17, 26]
 _INNER_EYES, _OUTER_EYES = [39, 42], [36, 45]
@@ -85,7 +85,7 @@ def _actions(shape: np.ndarray) -> np.ndarray:
 def _motion(series: np.ndarray, times_s: np.ndarray) -> np.ndarray:
     """How far and how fast each column moves, as logarithms: people differ by factors."""
     # Unknown, not zero: else stills and derived neutrals would be told apart by their length.
-    if len(series) <= NEUTRAL_FRAMES or not np.ptp(times_s):
+    if np.ptp(times_s) < MOMENT_S:
         return np.full(2 * series.shape[1], np.nan)
     speed = abs(np.diff(series, axis=0)).sum(0) / np.ptp(times_s)
     return np.log(np.append(series.std(0) + _LEAST_SPREAD, speed + _LEAST_SPEED_PER_S))

@@ -40,7 +40,7 @@ def test_speed_is_per_second_whatever_the_frame_rate(surprise):
     assert opening(31) == pytest.approx(opening(61), abs=0.05)
 
 
-@pytest.mark.parametrize("times_s", [[0], [0, 0.1, 0.2], [0] * 10])
+@pytest.mark.parametrize("times_s", [[0], [0, 0.04, 0.08], [0] * 10])
 def test_a_moment_has_a_shape_but_no_known_motion(surprise, times_s):
     measures = measure(surprise.points[: len(times_s)], np.array(times_s))
     assert np.isfinite(measures["face_shape"]).all()
