@@ -16,7 +16,8 @@ from fer.faces.roi import as_complex, as_xy, rescale
 from fer.faces.settings import AlignSettings
 from fer.faces.track import LazyCrops, Track
 from fer.faces.tracker import Face, Tracker
-from fer.media.clips import Clip, read_frames
+from fer.media.clips import Clip
+from fer.media.decoder import read_apart
 from fer.media.frame import Frame
 
 _LARGEST_SIZE_RATIO = 1.5  # between two pieces of one person
@@ -62,7 +63,7 @@ def align_clip(
 
 
 def clip_frames(clip: Clip, settings: AlignSettings, sideways: bool) -> Iterator[Frame]:
-    return upright_frames(clip, load_backend(settings.backend)) if sideways else read_frames(clip)
+    return upright_frames(clip, load_backend(settings.backend)) if sideways else read_apart(clip)
 
 
 def follow_faces(
@@ -152,12 +153,12 @@ def _rescaled(points: np.ndarray, face: Face, first: Face) -> np.ndarray:
 
 def upright_frames(clip: Clip, backend: Backend) -> Iterator[Frame]:
     """The clip's frames, in the quarter turn in which the backend is surest of a face."""
-    frames = (frame for frame in read_frames(clip) if not is_blank(frame.rgb))
+    frames = (frame for frame in read_apart(clip) if not is_blank(frame.rgb))
     votes = ([_sureness(backend, _turned(frame, k).rgb) for k in range(4)] for frame in frames)
     totals = np.zeros(4)
     for vote in islice(filter(any, votes), _VOTING_FRAMES):
         totals += vote
-    return (_turned(frame, int(totals.argmax())) for frame in read_frames(clip))
+    return (_turned(frame, int(totals.argmax())) for frame in read_apart(clip))
 
 
 def _turned(frame: Frame, turns: int) -> Frame:

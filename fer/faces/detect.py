@@ -134,11 +134,14 @@ def fit_cropped_face(backend: Backend, rgb: np.ndarray) -> Landmarks | None:
     return face if face.confidence >= backend.convincing else _turned_over(backend, rgb, face)
 
 
-def is_face_crop(backend: Backend, rgb: np.ndarray) -> bool:
-    """Whether a picture that nobody vouches for is one face and little else."""
-    face = fit_cropped_face(backend, rgb)
+def is_face_crop(backend: Backend, rgb: np.ndarray) -> bool | None:
+    """Whether a picture that nobody vouches for is one face and little else; None without a face.
+
+    The detector goes first: a fit that starts from the whole of a portrait ends too large.
+    """
+    face = next(new_faces(backend, rgb, whole_window(rgb)), None) or fit_cropped_face(backend, rgb)
     if face is None or face.confidence < backend.convincing:
-        return False
+        return None
     return face.roi.side >= _SMALLEST_CROP * max(rgb.shape[:2])
 
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from pathlib import Path
+from threading import Lock
 
 import cv2
 
@@ -17,6 +18,7 @@ from fer.inference.analyser import Analyser
 from fer.inference.samples import Options
 from fer.inference.sources import Pixels, Source
 from fer.inference.tables import table_writer
+from fer.media.decoder import start_decoder
 from fer.runtime.errors import FerError
 from fer.runtime.parallel import worker_count
 from fer.runtime.progress import counter
@@ -27,6 +29,8 @@ _VIDEO_S = 0.2
 _VIDEO_S_PER_BYTE = 1e-6
 _JOB_S = 0.5
 _WORKER_START_S = 3.0
+
+_LOADING = Lock()  # building a model uses the plugins and random numbers of the whole process
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,10 @@ class ModelFolder:
 
     @property
     def analyser(self) -> Analyser:
-        self._loaded = self._loaded or Analyser(self.path)
+        if not self._loaded:
+            start_decoder()
+            with _LOADING:
+                self._loaded = self._loaded or Analyser(self.path)
         return self._loaded
 
     def for_workers(self) -> Worker:

@@ -1,6 +1,7 @@
 """A model folder's network behind NumPy arrays: the one part of prediction that needs torch."""
 
 from pathlib import Path
+from threading import Lock
 
 import torch
 
@@ -11,22 +12,26 @@ from fer.runtime.device import pick_device
 
 
 class Network:
+    """Threads take turns: a model may keep state in a call, as hooks and kernel caches do."""
+
     def __init__(self, folder: Path) -> None:
-        self._device = pick_device()
+        self._device, self._turn = pick_device(), Lock()
         self.model, self.card = storage.load(folder, self._device)
         self.input, self.needs_clips = self.model.input, self.model.needs_clips
 
     @torch.inference_mode()
     def embed(self, inputs: Arrays) -> Arrays:
-        return _arrays(self.model.embed(self._tensors(inputs)))
+        with self._turn:
+            return _arrays(self.model.embed(self._tensors(inputs)))
 
     @torch.inference_mode()
     def predict(self, inputs: Arrays, baseline: Arrays | None = None) -> Arrays:
         """`baseline` is what `embed` gave for the same person's footage."""
-        embedded = self.model.embed(self._tensors(inputs))
-        if baseline:
-            return _arrays(self.model.predict_calibrated(embedded, self._tensors(baseline)))
-        return _arrays(self.model.predict(embedded))
+        with self._turn:
+            embedded = self.model.embed(self._tensors(inputs))
+            if baseline:
+                return _arrays(self.model.predict_calibrated(embedded, self._tensors(baseline)))
+            return _arrays(self.model.predict(embedded))
 
     def _tensors(self, arrays: Arrays) -> Batch:
         return {name: torch.tensor(array, device=self._device) for name, array in arrays.items()}

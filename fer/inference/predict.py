@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from threading import Lock
 
 from pyarrow import parquet
 
@@ -15,6 +16,8 @@ from fer.inference.tables import as_frame, read_rows, table_writer
 from fer.runtime.errors import FerError
 from fer.runtime.parallel import run_jobs
 from fer.runtime.progress import progress
+
+_WORKERS = Lock()  # a process has one pool, which a call resizes, and ends if it fails
 
 
 def predict(
@@ -57,7 +60,10 @@ def predict(
 
 def _run(model: ModelFolder, jobs: list[Job], workers: int, shows_progress: bool) -> None:
     if workers > 1 and len(jobs) > 1:
-        list(run_jobs(model.for_workers(), jobs, "predicting", workers))
+        with _WORKERS:
+            list(
+                run_jobs(model.for_workers(), jobs, "predicting" if shows_progress else "", workers)
+            )
         return
     analyser = model.analyser
     for job in progress(jobs, "predicting") if shows_progress and len(jobs) > 1 else jobs:

@@ -20,7 +20,7 @@ from fer.runtime.errors import FerError
 
 
 class Predictor:
-    """A trained model, ready for new footage. Use it from one thread at a time."""
+    """A trained model, ready for new footage. Any number of threads may share it."""
 
     def __init__(self, folder: PathLike) -> None:
         self._model = ModelFolder(Path(folder))

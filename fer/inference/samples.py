@@ -67,7 +67,7 @@ class Sampler:
         frames = source.frames(align, self.options.sideways)
         if self.card.preprocessing.cropped and source.is_still and not cropped:
             picture = next(frames)
-            cropped = is_face_crop(load_backend(align.backend), picture.rgb)
+            cropped = bool(is_face_crop(load_backend(align.backend), picture.rgb))
             frames = chain([picture], frames)
         enlarge = self.card.format_version == 1
         yield from follow_faces(frames, align, cropped, _HELD_FRAME_BYTES, enlarge)

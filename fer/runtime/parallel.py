@@ -31,6 +31,7 @@ def run_jobs[Job, Result](
     """Results in the order of `jobs`, from single-threaded worker processes.
 
     With `workers=1`, the jobs run in this process, and may use all its threads.
+    Without a `description`, there is no progress bar.
     """
     if not jobs:
         return
@@ -41,7 +42,7 @@ def run_jobs[Job, Result](
         results = map(function, jobs)
     else:
         results = in_processes(function, jobs, min(workers or worker_count(), len(jobs)))
-    yield from progress(results, description, len(jobs))
+    yield from progress(results, description, len(jobs)) if description else results
 
 
 def _as_if_here[Job, Result](

@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 
 import av
 import cv2
@@ -15,6 +16,7 @@ import fer
 from fer.demo.draw import Pose, draw_face
 from fer.faces.clip import align_clip
 from fer.inference import jobs, samples
+from fer.media import decoder
 from fer.media.clips import Clip, read_frames
 from fer.media.writer import VideoWriter
 from fer.models import storage
@@ -225,6 +227,10 @@ def test_other_files_and_workers_change_no_result(tmp_path, monkeypatch, smile, 
     pd.testing.assert_frame_equal(shared_out, alone, rtol=0, atol=1e-6)
     assert pd.read_json(tmp_path / "points.json")["frame"].tolist()[-60:] == [*range(30)] * 2
 
+    with ThreadPoolExecutor(2) as threads:
+        for table in threads.map(predictor.predict, [files] * 2):
+            pd.testing.assert_frame_equal(table, shared_out, check_exact=True)
+
     monkeypatch.chdir(smile.parent)  # the workers stay where they started
     assert set(predictor.predict([smile.name] * 2)["status"]) == {"ok"}
 
@@ -232,6 +238,40 @@ def test_other_files_and_workers_change_no_result(tmp_path, monkeypatch, smile, 
     save_untrained(tmp_path / "model", "mlcnn")
     with pytest.raises(FerError, match="has changed since it was loaded"):
         earlier.predict(files)
+
+
+@pytest.mark.parametrize("name", ["multirate", "hybrid"])
+def test_threads_share_a_model_and_get_the_same_answers(
+    tmp_path, hybrid_folder, smile_frames, name
+):
+    predictor = fer.load(hybrid_folder) if name == "hybrid" else load(tmp_path, name)
+    files = [video(tmp_path / f"{n}.mp4", smile_frames[6 * n :][:10]).path for n in range(4)]
+    with ThreadPoolExecutor(8) as threads:
+        together = list(threads.map(predictor.predict, files * 2))
+    for table, alone in zip(together, [*map(predictor.predict, files)] * 2, strict=True):
+        pd.testing.assert_frame_equal(table, alone, rtol=0, atol=1e-6)
+        assert table["status"].tolist() == ["ok"]
+
+
+CRASHING_DECODER = """
+import os, sys
+def crash(event, arguments):
+    if event == "open" and str(arguments[0]).endswith("fatal.png"):
+        os.abort()
+sys.addaudithook(crash)
+"""
+
+
+def test_a_decoder_crash_costs_only_that_files_rows(tmp_path, monkeypatch, predictor, smile):
+    (tmp_path / "sitecustomize.py").write_text(CRASHING_DECODER)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(decoder, "_idle", [])
+    fatal = picture(tmp_path / "fatal.png", portrait())
+    alone, among = predictor.predict(fatal), predictor.predict([smile, fatal, smile], clip=True)
+    assert alone[["status", "problem"]].values.tolist() == [
+        ["unreadable", "the decoder crashed on it (Aborted)"]
+    ]
+    assert among["status"].tolist() == ["ok", "unreadable", "ok"]
 
 
 def test_calibration_is_the_models_own_and_marks_its_rows(
