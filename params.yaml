@@ -47,6 +47,14 @@ labels:
     rename: {relief: neutral}
     first_half: true
     frontal_only: true
+    min_frames: 9  # counted at 25 frames/s
+    derive_neutral: true
+    derive_levels: false
+  multirate_paper:
+    drop: [contempt]
+    rename: {relief: neutral}
+    first_half: true
+    frontal_only: true
     min_frames: 9
     derive_neutral: true
     derive_levels: false
@@ -91,18 +99,20 @@ split:
     default: subject
     hybrid: subject
     multirate: subject
+    multirate_paper: subject
     multirate_afew: subject
     sfcn: subject
     mlcnn: subject
     mlcnn_bu3dfe: subject
 augment:
-  default: {flip: original, angles_deg: [], brightness: [], balance: false}
-  hybrid: {flip: none, angles_deg: [], brightness: [], balance: false}
-  multirate: {flip: all, angles_deg: [-7.5, -5, -2.5, 2.5, 5, 7.5], brightness: [], balance: false}
-  multirate_afew: {flip: original, angles_deg: [-2.5, 2.5], brightness: [], balance: false}
-  sfcn: {flip: none, angles_deg: [-15, -10, -5, 5, 10, 15, 180], brightness: [5, 15], balance: false}
-  mlcnn: {flip: original, angles_deg: [-5, 5], brightness: [], balance: true}
-  mlcnn_bu3dfe: {flip: original, angles_deg: [-5, 5], brightness: [], balance: true}
+  default: {flip: original, angles_deg: [], brightness: [], balance: false, hold: true}
+  hybrid: {flip: none, angles_deg: [], brightness: [], balance: false, hold: true}
+  multirate: {flip: all, angles_deg: [-7.5, -5, -2.5, 2.5, 5, 7.5], brightness: [], balance: false, hold: true}
+  multirate_paper: {flip: all, angles_deg: [-7.5, -5, -2.5, 2.5, 5, 7.5], brightness: [], balance: false, hold: false}
+  multirate_afew: {flip: original, angles_deg: [-2.5, 2.5], brightness: [], balance: false, hold: false}
+  sfcn: {flip: none, angles_deg: [-15, -10, -5, 5, 10, 15, 180], brightness: [5, 15], balance: false, hold: false}
+  mlcnn: {flip: original, angles_deg: [-5, 5], brightness: [], balance: true, hold: false}
+  mlcnn_bu3dfe: {flip: original, angles_deg: [-5, 5], brightness: [], balance: true, hold: false}
 
 train:
   seed: 0

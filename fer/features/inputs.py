@@ -38,7 +38,7 @@ class Frames(Settings):
 
     def rows(self, track: Track, rng: np.random.Generator | None) -> Sequence[int]:
         """The frames to look at. There is an `rng` in training alone."""
-        return sampling.centres(len(track), self.count)
+        return sampling.segments(track, self.count)
 
     def load(self, track: Track, rng: np.random.Generator | None = None) -> Arrays:
         """`frames` are uint8, and have a margin to turn them in. Other arrays are passed on."""
@@ -64,7 +64,7 @@ class Segments(Frames):
     is_random = True
 
     def rows(self, track: Track, rng: np.random.Generator | None) -> Sequence[int]:
-        return sampling.segments(len(track), self.count, rng)
+        return sampling.segments(track, self.count, rng)
 
 
 class PeakFrame(Frames):
@@ -76,7 +76,8 @@ class PeakFrame(Frames):
         if self.mean_face is None:
             return [len(track) - 1]
         offsets = normalise_shape(track.points) - np.array(self.mean_face, np.float32)
-        return [int((offsets**2).sum((1, 2)).argmax())]
+        distances = sampling.smoothed(track, (offsets**2).sum((1, 2))[:, None])
+        return sampling.nearest(track, np.array([distances.argmax() / (len(distances) - 1)]))
 
 
 class MultirateFrames(Frames):
@@ -93,14 +94,7 @@ class MultirateFrames(Frames):
         return self.size_px + LBP_BORDER_PX * self.lbp
 
     def rows(self, track: Track, rng: np.random.Generator | None) -> Sequence[int]:
-        return self.of_length(len(track))
-
-    def of_length(self, length: int) -> list[int]:
-        if self.minimum_overlap:
-            branches = sampling.minimum_overlap(length, self.counts)
-        else:
-            branches = [sampling.regular(length, count) for count in self.counts]
-        return [row for rows in branches for row in rows]
+        return sampling.multirate(track, self.counts, self.minimum_overlap)
 
     def normalise[Array: Any](self, frames: Array) -> Array:
         # Codes cannot be interpolated, so they are computed after the augmentation.

@@ -1,10 +1,62 @@
-"""Which of a sample's `length` frames a network looks at."""
+"""Which of a sample's frames a network looks at.
+
+They are chosen by shares of the sample's own duration, so neither frame rate nor tempo matters.
+"""
 
 from collections.abc import Sequence
 from fractions import Fraction
 from math import floor
 
 import numpy as np
+
+from fer.faces.track import Track
+
+_INSTANTS = 64
+_SMOOTHING = 0.04  # a Gaussian's deviation, as a share of the duration
+_TIE = 1e-6  # of two frames that are equally near, rounding must not choose
+
+
+def elapsed(track: Track) -> np.ndarray:
+    """Each row's time, from 0 to 1. Frames that the track lacks take no time."""
+    steps_s = np.diff(track.times_s) / np.diff(track.frames).clip(1)
+    if not steps_s.any():
+        return np.linspace(0, 1, len(track))
+    return np.append(0, steps_s.cumsum()) / steps_s.sum()
+
+
+def nearest(track: Track, shares: np.ndarray) -> list[int]:
+    """The rows that are nearest to these shares of the track's duration."""
+    times = elapsed(track)
+    return np.searchsorted((times[:-1] + times[1:]) / 2, shares + _TIE).tolist()
+
+
+def smoothed(track: Track, series: np.ndarray) -> np.ndarray:
+    """(rows, columns) at evenly spaced instants, without the jitter that adds up with the rows."""
+    fine = np.linspace(0, 1, 2 * max(len(track), _INSTANTS))
+    times = elapsed(track)
+    between = np.column_stack([np.interp(fine, times, column) for column in series.T])
+    weights = np.exp(-(((np.linspace(0, 1, _INSTANTS)[:, None] - fine) / _SMOOTHING) ** 2) / 2)
+    return weights @ between / weights.sum(1, keepdims=True)
+
+
+def segments(track: Track, count: int, rng: np.random.Generator | None = None) -> list[int]:
+    """A frame from each of `count` equal segments: a random one given `rng`, else the middle."""
+    offsets = 0.5 if rng is None else rng.random(count)
+    return nearest(track, (np.arange(count) + offsets) / count)
+
+
+def multirate(track: Track, counts: Sequence[int], avoids_overlap: bool) -> list[int]:
+    """Each branch's frames, one branch after the other.
+
+    The paper's rules count frames, so they are applied to the sample as if filmed in half again as
+    many frames as the branches take: 22 for 3, 5 and 7, as in the paper's own example.
+    """
+    length = max(sum(counts) * 3 // 2, 2)
+    if avoids_overlap:
+        branches = minimum_overlap(length, counts)
+    else:
+        branches = [regular(length, count) for count in counts]
+    return nearest(track, np.concatenate(branches) / (length - 1))
 
 
 def regular(length: int, count: int) -> list[int]:
@@ -30,21 +82,6 @@ def minimum_overlap(length: int, counts: Sequence[int]) -> list[list[int]]:
         taken.update(frames)
         branches.append(frames)
     return branches
-
-
-def segments(length: int, count: int, rng: np.random.Generator | None = None) -> list[int]:
-    """A frame from each of `count` equal segments: a random one given `rng`, else the middle one.
-
-    The last frame pads the clip to a multiple of `count`.
-    """
-    size = -(-length // count)
-    offsets = [size // 2] * count if rng is None else rng.integers(size, size=count).tolist()
-    return [min(part * size + offset, length - 1) for part, offset in enumerate(offsets)]
-
-
-def centres(length: int, count: int) -> list[int]:
-    """Evenly spaced frames that keep away from both ends: `centres(12, 3)` is 2 6 10."""
-    return [(2 * part + 1) * length // (2 * count) for part in range(count)]
 
 
 def _positions(start: int, span: int, count: int) -> list[Fraction]:

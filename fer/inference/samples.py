@@ -92,7 +92,7 @@ class Sampler:
         if self.card.task.shape != "still":
             return self.input.batch([track])
         count = min(_STILLS_PER_CLIP, len(track)) if self.options.clip else 1
-        return self.input.batch([track.take([n]) for n in sampling.centres(len(track), count)])
+        return self.input.batch([track.take([n]) for n in sampling.segments(track, count)])
 
     def _usable_rows(self, track: Track, window: Window) -> tuple[np.ndarray, Refusal | None]:
         trained = self.card.preprocessing

@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from fer.faces.track import Track
 from fer.features.inputs import Frames
-from fer.models.card import Task
+from fer.models.card import FORMAT_VERSION, Task
 from fer.runtime.errors import FerError
 from fer.runtime.settings import Settings
 
@@ -74,6 +74,7 @@ class Model(nn.Module):
     continues: ClassVar[str | None] = None
     # A part that never learns. It is saved once for all folds, and `embed` alone uses it.
     frozen: nn.Module
+    format_version = FORMAT_VERSION  # of the folder that it was loaded from
 
     def __init__(self, settings: Settings, task: Task) -> None:
         super().__init__()

@@ -31,7 +31,9 @@ def build(card: Card, origin: object = CARD) -> Model:
                 "bring that one back, or train again with `dvc repro`"
             )
     kind = model_type(card.model)
-    return kind(settings_type(kind).parse(card.settings, "settings", str(origin)), card.task)
+    model = kind(settings_type(kind).parse(card.settings, "settings", str(origin)), card.task)
+    model.format_version = card.format_version
+    return model
 
 
 def save_tensors(tensors: Batch, file: Path, metadata: dict[str, str] | None = None) -> None:

@@ -19,6 +19,8 @@ class AugmentSettings(Settings):
     angles_deg: list[float]
     brightness: list[float]
     balance: bool
+    # Also trains on each clip's peak alone. Else only neutral faces ever stand still.
+    hold: bool = False
 
     def variants(self, derived: bool) -> list[Variant]:
         """Derived neutrals are as many as all other samples together, so they are only flipped."""
@@ -33,16 +35,29 @@ class AugmentSettings(Settings):
 def make_plan(
     samples: pd.DataFrame, roles: pd.DataFrame, settings: AugmentSettings
 ) -> pd.DataFrame:
-    """A row per training example and fold: `fold`, `sample` and the fields of a Variant."""
+    """A row per training example and fold: `fold`, `sample`, `held` and a Variant's fields."""
     variants = pd.concat(
         pd.DataFrame(settings.variants(derived)).assign(derived=derived)
         for derived in (False, True)
     )
     training = roles[roles["role"] == "train"]
-    plan = training.merge(samples[["sample", "clip", "label", "derived"]]).merge(variants)
+    kinds = samples[["sample", "clip", "label", "derived"]].assign(held=False)
+    if settings.hold:  # just like derived neutrals, so that the face alone tells them apart
+        kinds = pd.concat([kinds, kinds[samples["peak_stop"] > 0].assign(derived=True, held=True)])
+    plan = training.merge(kinds).merge(variants)
     if settings.balance:
         plan = pd.concat(_balanced(fold) for _, fold in plan.groupby("fold", sort=False))
-    return plan[["fold", "sample", *Variant._fields]].reset_index(drop=True)
+    return plan[["fold", "sample", "held", *Variant._fields]].reset_index(drop=True)
+
+
+def planned_examples(samples: pd.DataFrame, plan: pd.DataFrame) -> pd.DataFrame:
+    """The plan's rows with their sample's columns. A held example is cut down to its peak."""
+    examples = samples.merge(plan)
+    cuts = examples[["rows", "held", "peak_start", "peak_stop"]].itertuples(index=False)
+    return examples.assign(
+        rows=[rows[start:stop] if held else rows for rows, held, start, stop in cuts],
+        sample=examples["sample"].mask(examples["held"], examples["sample"] + "#held"),
+    )
 
 
 def _balanced(plan: pd.DataFrame) -> pd.DataFrame:

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, PositiveInt
 from fer.datasets.labels import canonical
 from fer.faces.quality import Unclear, commonest_cause
 from fer.media.frame import ASSUMED_FRAMES_PER_S
-from fer.recipes.levels import DERIVED_LEVELS, level_frames
+from fer.recipes.levels import DERIVED_LEVELS, farthest_frame, level_frames
 from fer.runtime.errors import FerError
 from fer.runtime.files import read_json, write_json
 from fer.runtime.settings import Settings
@@ -100,6 +100,7 @@ class Labels:
     # Every clip found. `left_out_by` is null, "dataset", "label", "align" or "frames".
     clips: pd.DataFrame
     # A sample is a clip's `rows` (of its track) under a label; `derived` marks a derived neutral.
+    # `rows[peak_start:peak_stop]` show the full expression, where the shape tells when that is.
     samples: pd.DataFrame
     levels: list[str]
     levels_derived: bool
@@ -174,12 +175,19 @@ def apply_rules(
             "shape": rules.shape_after(clip["shape"]),
             "derived": False,
             "rows": rows,
+            "peak_start": 0,
+            "peak_stop": 0,
             "duration_s": np.ptp(times_s[rows]) + seen.frame_s,
         }
         opens_neutral = clip["shape"] in {"onset", "arc"} and _sees_opening(rows, seen)
         rises = opens_neutral and whole["shape"] == "onset" and clip["label"] != "neutral"
         if derive_levels and rises:
             samples.extend(_level_samples(whole, points_of(clip["clip"])[rows]))
+        elif whole["shape"] in {"onset", "arc"}:
+            is_arc = whole["shape"] == "arc"
+            peak = farthest_frame(points_of(clip["clip"])[rows]) if is_arc else -1
+            start, stop = rows.searchsorted(_moment(rows, times_s, rows[peak]))[[0, -1]] + (0, 1)
+            samples.append(whole | {"peak_start": start, "peak_stop": stop})
         else:
             samples.append(whole)
         if derive_neutral and opens_neutral:

@@ -12,8 +12,7 @@ def level_frames(points: np.ndarray) -> dict[int, int]:
 
     A level that the face jumps past gets no frame, rather than another level's.
     """
-    shapes = normalise_shape(points)
-    moved = np.linalg.norm((shapes - shapes[0]).reshape(len(shapes), -1), axis=1)
+    moved = _moved(points)
     top = len(DERIVED_LEVELS) - 1
     position = moved[:-1] / max(moved[-1], 1e-9) * len(DERIVED_LEVELS) - 1
     chosen = {}
@@ -21,4 +20,14 @@ def level_frames(points: np.ndarray) -> dict[int, int]:
         distance = np.abs(position - level)
         if (distance < 0.5).any():
             chosen[level] = int(distance.argmin())
-    return chosen | {top: len(shapes) - 1}
+    return chosen | {top: len(points) - 1}
+
+
+def farthest_frame(points: np.ndarray) -> int:
+    """The peak of a clip that opens neutral."""
+    return int(_moved(points).argmax())
+
+
+def _moved(points: np.ndarray) -> np.ndarray:
+    shapes = normalise_shape(points)
+    return np.linalg.norm((shapes - shapes[0]).reshape(len(shapes), -1), axis=1)

@@ -9,6 +9,7 @@ import pandas as pd
 from fer.datasets.labels import person_key
 from fer.datasets.manifest import Facts
 from fer.faces.track import Track
+from fer.recipes.augment import planned_examples
 from fer.recipes.labels import Labels
 from fer.recipes.split import Protocol, Split, without_duplicates
 from fer.runtime import layout
@@ -144,7 +145,7 @@ class RunData:
         return self.samples.merge(self._placed(fold, roles))
 
     def training_examples(self, fold: str) -> pd.DataFrame:
-        return self.side(fold, "train").merge(self.plan)
+        return planned_examples(self.side(fold, "train"), self.plan)
 
     def track(self, sample: Mapping) -> Track:
         stored = self.stored("align", sample["dataset"], sample["clip"])

@@ -94,7 +94,7 @@ class FaceDataset(Dataset[Example]):
                 return {}
         is_changed = example["angle_deg"] or example["brightness"]
         if isinstance(input, MultirateFrames) and input.lbp and not is_changed:
-            rows = example["rows"][input.of_length(len(example["rows"]))]
+            rows = example["rows"][input.rows(self.data.track(example), None)]
             stored = self.data.stored("features", example["dataset"], example["clip"])
             return {"frames": input.scale(*read_lbp_frames(stored, rows, example["flip"]))}
         return {}

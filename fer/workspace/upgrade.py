@@ -112,7 +112,10 @@ def _from_format_1(document: Any, root: Path) -> None:
 
 
 def _add_what_is_new(document: Any, shipped: Any) -> None:
-    """Recipes and models' sections that the workspace lacks."""
+    """Recipes, their `hold` key, and models' sections that the workspace lacks."""
+    for name, recipe in document["augment"].items():
+        derives_neutral = document["labels"].get(name, {}).get("derive_neutral", False)
+        recipe.setdefault("hold", shipped["augment"].get(name, {}).get("hold", derives_neutral))
     pairs = [(document[name], shipped[name]) for name in ("labels", "augment")]
     for own, theirs in (
         *pairs,

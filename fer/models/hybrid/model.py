@@ -14,6 +14,7 @@ from fer.models.registry import register_model
 from fer.runtime.settings import Settings
 
 _SURVEY_ROWS = 4000  # enough for means, scales and principal axes, in bounded memory
+_FORMAT_1_MEASURES = 113
 
 
 class HybridSettings(Settings):
@@ -47,13 +48,22 @@ class Hybrid(Model):
         outputs = {"emotion": task.classes, "level": task.levels}
         self.heads = nn.ModuleDict({n: Head(len(names)) for n, names in outputs.items() if names})
         self.person_heads = deepcopy(self.heads) if settings.person_calibration else nn.ModuleDict()
-        self.input = MeasuresAndCloseUps(close_ups=False, size_px=16)
         self._views: list[tuple[str, ...]] = [MEASURES]
         if backbone := settings.backbone:
-            count = 1 if task.shape == "still" else backbone.frames
-            self.input = MeasuresAndCloseUps(close_ups=True, size_px=backbone.size_px, count=count)
             self.frozen = Backbone(backbone)
             self._views.append(("appearance",))
+
+    @property
+    def input(self) -> MeasuresAndCloseUps:  # type: ignore[override]
+        backbone = self.settings.backbone
+        return MeasuresAndCloseUps(
+            close_ups=bool(backbone),
+            size_px=backbone.size_px if backbone else 16,
+            count=backbone.frames if backbone and self.task.shape != "still" else 1,
+            format_1_centre=self.centre[:_FORMAT_1_MEASURES].tolist()
+            if self.format_version == 1
+            else None,
+        )
 
     def initialise(self, training: Examples) -> None:
         if self.settings.backbone:
