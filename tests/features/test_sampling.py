@@ -1,8 +1,10 @@
+from functools import partial
 from itertools import pairwise, product
 
 import numpy as np
 import pytest
 
+from fer.faces.track import Track
 from fer.features import sampling
 
 
@@ -46,21 +48,49 @@ def test_every_length_gives_ordered_frames_within_the_clip():
             assert all(a < b or (a == b and length < count) for a, b in pairwise(frames))
 
 
-def test_segments_take_the_middle_frame_and_pad_with_the_last():
-    assert sampling.segments(12, 4) == [1, 4, 7, 10]
-    assert sampling.segments(9, 4) == [1, 4, 7, 8]
-    assert sampling.segments(1, 4) == [0, 0, 0, 0]
+def filmed(times_s, frames=None):
+    count = len(times_s)
+    frames = np.arange(count) if frames is None else np.array(frames)
+    return Track(frames, np.array(times_s), np.zeros((count, 4)), np.zeros((count, 68, 2)), [])
+
+
+def test_segments_take_the_middle_frame_in_time():
+    assert sampling.segments(filmed(np.arange(13) / 25), 3) == [2, 6, 10]
+    assert sampling.segments(filmed([0]), 3) == [0, 0, 0]
+    slowing = [0, 0.05, 0.1, 0.15, 0.2, 0.6, 1, 1.2]
+    assert sampling.segments(filmed(slowing), 3) == [4, 5, 6]
+
+
+def test_frames_in_which_the_face_is_hidden_take_no_time():
+    frames = np.array([*range(6), *range(100, 107)])
+    assert sampling.segments(filmed(frames / 25, frames), 3) == [2, 6, 10]
 
 
 def test_random_segments_reach_every_frame_of_their_own_segment():
     rng = np.random.default_rng(0)
-    drawn = np.array([sampling.segments(10, 4, rng) for _ in range(100)])
-    assert [set(column) for column in drawn.T] == [{0, 1, 2}, {3, 4, 5}, {6, 7, 8}, {9}]
+    drawn = np.array([sampling.segments(filmed(range(6)), 2, rng) for _ in range(100)])
+    assert [set(column) for column in drawn.T] == [{0, 1, 2}, {3, 4, 5}]
 
 
-def test_centres_keep_away_from_the_ends():
-    assert sampling.centres(12, 3) == [2, 6, 10]
-    assert sampling.centres(1, 3) == [0, 0, 0]
+def test_a_clip_of_22_frames_gives_the_papers():
+    rows = sampling.multirate(filmed(np.arange(22) / 30), [3, 5, 7], avoids_overlap=True)
+    assert rows == np.concatenate(sampling.minimum_overlap(22, [3, 5, 7])).tolist()
+
+
+@pytest.mark.parametrize(
+    "choose",
+    [
+        partial(sampling.segments, count=8),
+        partial(sampling.multirate, counts=[3, 5, 7], avoids_overlap=True),
+    ],
+)
+def test_the_same_instants_are_chosen_at_any_rate_and_tempo(choose):
+    instants_s = np.array(choose(filmed(np.arange(3001) / 1000))) / 1000
+    for frames_per_s in 10, 15, 30, 60:
+        times_s = np.arange(3 * frames_per_s + 1) / frames_per_s
+        rows = choose(filmed(times_s))
+        assert times_s[rows] == pytest.approx(instants_s, abs=0.5 / frames_per_s + 0.001)
+        assert choose(filmed(8 * times_s)) == rows
 
 
 def random_sizes():
@@ -69,13 +99,13 @@ def random_sizes():
     return [(int(3000 ** rng.random()), int(rng.integers(1, 33))) for _ in range(300)]
 
 
-@pytest.mark.parametrize("sampler", [sampling.regular, sampling.segments, sampling.centres])
-def test_each_sampler_gives_that_many_frames_in_order_within_the_clip(sampler):
+def test_each_sampler_gives_that_many_frames_in_order_within_the_clip():
     for length, count in random_sizes():
-        frames = sampler(length, count)
-        assert len(frames) == count
-        assert frames == sorted(frames)
-        assert set(frames) <= set(range(length))
+        track = filmed(np.arange(length) / 25)
+        for frames in sampling.segments(track, count), sampling.multirate(track, [count], True):
+            assert len(frames) == count
+            assert frames == sorted(frames)
+            assert set(frames) <= set(range(length))
 
 
 def test_regular_frames_are_evenly_spread_and_end_on_the_last():

@@ -49,6 +49,7 @@ def test_all_three_kinds_of_run_survive_and_the_library_goes(fer, old):
     assert plans["study-from_demo"].settings["backbone"] is None
     assert (plans["study-wide"].model, plans["study-wide"].settings["hidden"]) == ("sfcn", [9])
     assert plans["demo-multirate"].settings["depths"] == [3, 4, 5]
+    assert [params.augment[name].hold for name in ("multirate", "multirate_paper")] == [True, False]
     assert params.datasets["study"].media == "my study/clips"
     assert "# mine" in (text := Path("params.yaml").read_text())
     assert not (old / "fer").exists()

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from fer.faces.track import Track
 from fer.models.hybrid.measures import measure
 
 # fmt: off
@@ -18,30 +21,39 @@ MIRRORED = [
     ids=["resolution", "mirror"],
 )
 def test_the_camera_changes_nothing(surprise, change):
-    changed = measure(change(surprise.points), surprise.times_s)
-    for name, values in measure(surprise.points, surprise.times_s).items():
+    changed = measure(replace(surprise, points=change(surprise.points)))
+    for name, values in measure(surprise).items():
         assert changed[name] == pytest.approx(values, abs=1e-3)
 
 
+def filmed(points, times_s):
+    return Track(np.arange(len(points)), np.array(times_s), np.zeros((len(points), 4)), points, [])
+
+
 def test_a_moving_head_is_no_moving_face(surprise):
-    held = surprise.points[[0] * 10]
-    still = measure(held, surprise.times_s)
-    swaying = measure(held + np.arange(10)[:, None, None], surprise.times_s)
+    still = measure(surprise)
+    swaying = measure(replace(surprise, points=surprise.points + 3 * np.arange(10)[:, None, None]))
     assert swaying["face_motion"] == pytest.approx(still["face_motion"], abs=1e-2)
-    assert (swaying["head_motion"] - still["head_motion"]).max() > 2
+    assert (swaying["head_motion"] - still["head_motion"]).max() > 1
 
 
-def test_speed_is_per_second_whatever_the_frame_rate(surprise):
-    def opening(frames):
-        times_s = np.linspace(0, 1, frames)
+@pytest.mark.parametrize("format_1_centre", [None, [0.0] * 113])
+def test_neither_frame_rate_nor_tempo_changes_the_motion(surprise, format_1_centre):
+    def opening(frames, duration_s):
+        way = np.linspace(0, 1, frames)
         first, last = surprise.points[[0, -1]]
-        return measure(first + times_s[:, None, None] * (last - first), times_s)["face_motion"]
+        jitter = np.random.default_rng(0).normal(0, 0.05, (frames, 68, 2))
+        points = first + way[:, None, None] * (last - first) + jitter
+        return measure(filmed(points, way * duration_s), format_1_centre)["face_motion"]
 
-    assert opening(31) == pytest.approx(opening(61), abs=0.05)
+    assert abs(opening(21, 2) - opening(121, 2)).mean() < 0.1
+    assert opening(61, 16) == pytest.approx(opening(61, 2), abs=1e-4)
 
 
-@pytest.mark.parametrize("times_s", [[0], [0, 0.04, 0.08], [0] * 10])
-def test_a_moment_has_a_shape_but_no_known_motion(surprise, times_s):
-    measures = measure(surprise.points[: len(times_s)], np.array(times_s))
+@pytest.mark.parametrize(
+    ("rows", "step_s"), [([9], 0), ([0, 5, 9], 0.04), (range(10), 0), ([9] * 30, 0.04)]
+)
+def test_a_moment_or_a_held_expression_has_a_shape_but_no_known_motion(surprise, rows, step_s):
+    measures = measure(filmed(surprise.points[rows], step_s * np.arange(len(rows))))
     assert np.isfinite(measures["face_shape"]).all()
     assert np.isnan(measures["face_motion"]).all()
