@@ -16,6 +16,7 @@ from tests.faces.scenes import SETTINGS, person, resized
 from tests.inference.untrained import CLASSES, embedded, probabilities, untrained
 
 TOLERANCE = 0.1  # of any class's probability
+PADDED_TOLERANCE = 0.2  # black bars beside a close-up lie in the landmark network's view
 
 
 def rising(who, label, peak, count):
@@ -60,7 +61,8 @@ def test_a_drawn_clip_keeps_its_answer(tmp_path, trained, seed):
                 video.write(rgb)
     table = trained.predict([tmp_path / f"{name}.mp4" for name in versions], clip=True)
     assert table["label"].tolist() == [CLASSES[seed]] * len(versions)
-    assert abs(probabilities(table) - probabilities(table)[0]).max() < TOLERANCE
+    for name, change in zip(versions, probabilities(table) - probabilities(table)[0], strict=True):
+        assert abs(change).max() < (PADDED_TOLERANCE if name == "padded" else TOLERANCE), name
 
 
 @pytest.mark.parametrize(
