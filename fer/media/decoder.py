@@ -51,9 +51,14 @@ class _Decoder:
 
 
 _idle: list[_Decoder] = []
-atexit.register(lambda: [decoder.end() for decoder in _idle])
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=_idle.clear)
+
+
+@atexit.register
+def _end_idle() -> None:
+    for decoder in _idle:
+        decoder.end()
 
 
 def start_decoder() -> None:
