@@ -49,6 +49,9 @@ def add(
     start_from: Annotated[
         str | None, Option(metavar="RUN|FOLDER", help="Fine-tune this trained model.")
     ] = None,
+    teacher: Annotated[
+        str | None, Option(metavar="RUN|FOLDER", help="Learn from this model's answers too.")
+    ] = None,
     seeds: Annotated[str | None, Option(metavar="0,1,2", help="Train once with each.")] = None,
     recipe: Annotated[str | None, Option(help="[default: the model's own]")] = None,
     run_name: Annotated[str | None, Option("--name", help="[default: the model's]")] = None,
@@ -74,6 +77,7 @@ def add(
         "recipe": recipe,
         "train_on": _items(train_on),
         "start_from": start_from,
+        "teacher": teacher,
     }
     run["seeds"] = [int(seed) if seed.isdecimal() else seed for seed in _items(seeds)]
     given = {option: value for option, value in options.items() if value is not None}

@@ -1,7 +1,7 @@
 """What a model is. docs/extending.md has a whole one."""
 
 from collections.abc import Iterator
-from typing import ClassVar, Literal, Protocol, Self
+from typing import Annotated, ClassVar, Literal, Protocol, Self
 
 import pandas as pd
 import torch
@@ -24,6 +24,8 @@ from fer.runtime.settings import Settings
 type Batch = dict[str, Tensor]
 UNKNOWN_LEVEL = -100  # the target that torch's losses ignore
 
+Share = Annotated[float, Field(gt=0, le=1)]
+
 
 class Schedule(Settings):
     """The settings of a model that the training loop fits."""
@@ -36,6 +38,12 @@ class Schedule(Settings):
     schedule: Literal["step", "cosine", "tanh", "wsd", "rsqrt"] = "step"  # timm's
     decay_every: PositiveInt | None = None  # under `step`: epochs between tenfold drops of the rate
     warmup_epochs: NonNegativeInt = 0
+    layer_decay: Share | None = None  # each layer's rate, as a share of the next one's
+    clip_norm: PositiveFloat | None = None  # of the gradient
+    average_decay: Share | None = None  # a moving average of the weights is scored and kept
+    augmentation: Annotated[float, Field(ge=0, le=2)] = 0.0  # random, in place of the recipe's
+    teacher_weight: Share = 0.5  # of a teacher's answers in the `votes` target
+    best_by: Literal["uar", "loss"] = "uar"  # on the validation side
 
     @model_validator(mode="after")
     def _decays_one_way(self) -> Self:
@@ -72,6 +80,8 @@ class Model(nn.Module):
     needs_clips: ClassVar[bool] = False
     # The model that this one continues: it gives the default `start_from`, and default settings.
     continues: ClassVar[str | None] = None
+    # Settings that a run takes from the model that it starts from.
+    architecture: ClassVar[tuple[str, ...]] = ()
     # A part that never learns. It is saved once for all folds, and `embed` alone uses it.
     frozen: nn.Module
     format_version = FORMAT_VERSION  # of the folder that it was loaded from
@@ -100,8 +110,11 @@ class Model(nn.Module):
         return inputs
 
     def loss(self, inputs: Batch, targets: Batch) -> Tensor:
-        """`targets` holds the index of each sample's `emotion` and `level`."""
-        return nn.functional.cross_entropy(self(**inputs), targets["emotion"])
+        """`targets` holds each sample's `emotion` and `level`, and the classes' `votes`."""
+        return nn.functional.cross_entropy(self(**inputs), targets["votes"])
+
+    def calibrate(self, validation: Examples) -> None:
+        """Runs after training: the place to fit a temperature."""
 
     def predict(self, inputs: Batch) -> Batch:
         """`emotion` and, if the model has it, `level`: probabilities that add up to 1.

@@ -5,21 +5,18 @@ those, with the stored seed, so that nothing needs pickling.
 """
 
 from functools import cached_property
-from typing import Annotated
 
 import numpy as np
 import torch
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor
 
 from fer.models import learners
-from fer.models.base import Batch, Examples, Task
+from fer.models.base import Batch, Examples, Share, Task
 from fer.models.multilabel import MultilabelModel, PictureSettings
 from fer.models.registry import register_model
 
 _PCA_FRAMES = 4000  # enough for the leading components, in bounded memory
-
-Share = Annotated[float, Field(gt=0, le=1)]
 
 
 class BaselineSettings(PictureSettings):

@@ -28,6 +28,14 @@ def create(name: str, pretrained: bool, **options: Any) -> nn.Module:
         ) from error
 
 
+def size_option(name: str, size_px: int) -> dict[str, Any]:
+    """Transformers are built for one size."""
+    import timm
+
+    config = timm.get_pretrained_cfg(name) if timm.is_model_pretrained(name) else None
+    return {"img_size": size_px} if config and config.fixed_input_size else {}
+
+
 def _limit_timeouts() -> None:
     """Users of slow mirrors set these to decades, and the hub's client overflows past 24 days."""
     from huggingface_hub import constants

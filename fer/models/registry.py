@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 BUILT_IN = {
     "hybrid": "hybrid.model",
+    "finetune": "finetune",
     "multirate": "multirate",
     **dict.fromkeys(["sfcn", "dfscn"], "sfcn"),
     **dict.fromkeys(["mlcnn", "vggmlcnn"], "mlcnn"),

@@ -28,8 +28,8 @@ _STAGES = {
     "split": ("recipes/split.py", "numpy scikit-learn"),
     "augment": ("recipes/augment.py", ""),
     "train": (
-        "features models/storage.py training/data.py training/folds.py training/loader.py "
-        "training/loop.py training/run.py",
+        "features models/storage.py training/augmentation.py training/data.py "
+        "training/folds.py training/loader.py training/loop.py training/run.py",
         "numpy opencv-python scikit-learn timm torch",
     ),
     "evaluate": ("evaluation", ""),

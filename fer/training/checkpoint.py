@@ -8,7 +8,7 @@ from pathlib import Path
 import torch
 from safetensors import SafetensorError
 
-from fer.models.base import Batch, Model
+from fer.models.base import Batch
 from fer.models.storage import read_tensors, save_tensors
 
 _MAX_SHARE_OF_TIME = 0.05  # a large network on a fast GPU is saved every few epochs
@@ -17,7 +17,7 @@ _MAX_SHARE_OF_TIME = 0.05  # a large network on a fast GPU is saved every few ep
 @dataclass
 class Checkpoint:
     file: Path
-    model: Model
+    model: torch.nn.Module
     optimiser: torch.optim.Optimizer
     history: list[dict[str, float]] = field(default_factory=list)
     best: Batch = field(default_factory=dict)

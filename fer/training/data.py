@@ -46,7 +46,7 @@ class RunData:
         plan = pd.read_parquet(layout.data("augment", dataset, f"{recipe}.parquet"))
         facts = Facts(**read_json(layout.data("ingest", dataset, "dataset.json")))
         people = labels.clips["subject"].map(lambda id: digest(person_key(id)), "ignore")
-        clips = labels.clips.assign(person=people.astype("string"))
+        clips = _renamed_votes(labels.clips).assign(person=people.astype("string"))
         samples = labels.samples.merge(clips.filter(regex=_OF_CLIPS))
         clips, samples, roles, plan = (
             table.assign(dataset=dataset) for table in (clips, samples, split.roles, plan)
@@ -158,6 +158,15 @@ class RunData:
 
     def _placed(self, fold: str, roles: tuple[str, ...]) -> pd.DataFrame:
         return self.roles[(self.roles["fold"] == fold) & self.roles["role"].isin(roles)]
+
+
+def _renamed_votes(clips: pd.DataFrame) -> pd.DataFrame:
+    """Votes follow the recipe's `rename`, as the labels have."""
+    for old, new in clips[["given_label", "label"]].dropna().drop_duplicates().to_numpy():
+        if old != new and f"votes_{old}" in clips:
+            votes = clips.get(f"votes_{new}", 0) + clips[f"votes_{old}"]
+            clips = clips.drop(columns=f"votes_{old}").assign(**{f"votes_{new}": votes})
+    return clips
 
 
 def _final(table: pd.DataFrame) -> pd.DataFrame:

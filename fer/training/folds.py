@@ -98,7 +98,8 @@ def _fit(
     seed_torch(*seed)
     model = storage.build(training.card).to(device)
     model.initialise(Loader(model, data, examples))
-    if parent := training.parents.get(fit):
+    parent = training.parents.get(fit)
+    if parent and not training.parent_teaches:
         try:
             model.start_from(storage.load(parent, device)[0])
         except FerError as error:
@@ -108,9 +109,11 @@ def _fit(
     if isinstance(model.settings, Schedule):
         from fer.training.loop import Trainer, best_epoch  # timm takes seconds to import
 
+        if parent and training.parent_teaches:
+            loader.learn_from(storage.load(parent, device)[0], model.settings.teacher_weight)
         validation, name = Loader(model, data, held_out), f"fold {fit.name}"
         epochs = Trainer(model, loader).fit(validation, seed, checkpoint, name, recorder.epochs)
-        facts = {"epochs": epochs, "best_epoch": best_epoch(epochs) + 1}
+        facts = {"epochs": epochs, "best_epoch": best_epoch(epochs, model.settings.best_by) + 1}
     else:
         model.eval().fit(loader)
     return model, facts | {

@@ -15,6 +15,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load
 from safetensors.torch import save
 from torch import Tensor
+from torch.nn.functional import normalize
 from torch.utils.data import DataLoader, Dataset
 
 from fer.faces.track import Track
@@ -26,8 +27,10 @@ from fer.models.registry import code_of
 from fer.models.storage import save_tensors
 from fer.recipes.augment import Variant
 from fer.runtime.cache import cache_folder, digest
+from fer.runtime.errors import FerError
 from fer.runtime.parallel import worker_count
 from fer.runtime.provenance import provenance
+from fer.training.augmentation import random_views
 from fer.training.data import RunData
 
 type Seed = tuple[int, ...]
@@ -54,6 +57,8 @@ class Collated(NamedTuple):
 class FaceDataset(Dataset[Example]):
     """An item's key is its row in `table` and, in training, the epoch's seed."""
 
+    is_augmented = False  # at random, so that training can use no finished inputs
+
     def __init__(
         self, data: RunData, table: pd.DataFrame, input: Frames, embeddings: Path | None, share: int
     ) -> None:
@@ -72,7 +77,8 @@ class FaceDataset(Dataset[Example]):
         if seed and self.input.is_random:
             rng = np.random.default_rng([*seed, row])
             return Example(row, self.input.load(self.data.track(example), rng), False)
-        if ready := self._remembered(row, lambda: self._cached(row)):
+        is_cacheable = not (seed and self.is_augmented)
+        if is_cacheable and (ready := self._remembered(row, lambda: self._cached(row))):
             return Example(row, ready, True)
         sample = example["dataset"], example["sample"]  # loaded once for all its variants
         loaded = self._remembered(sample, lambda: self.input.load(self.data.track(example)))
@@ -120,9 +126,12 @@ class Loader:
         self._targets = {
             name: torch.tensor(self.table[name].to_numpy()) for name in ("emotion", "level")
         }
+        self._targets["votes"] = _vote_shares(self.table, model.task.classes)
+        self._strength = getattr(model.settings, "augmentation", 0)
         workers = _worker_count(self._device, len(self.table))
         embeddings = _embedding_folder(model)
         self.dataset = FaceDataset(data, self.table, self._input, embeddings, max(workers, 1))
+        self.dataset.is_augmented = bool(self._strength)
         self._keys: list[list[tuple[int, Seed | None]]] = []  # of the coming pass
         self._loader = DataLoader(
             self.dataset,
@@ -136,6 +145,14 @@ class Loader:
 
     def __len__(self) -> int:
         return len(self.table)
+
+    def learn_from(self, teacher: Model, weight: float) -> None:
+        """Mixes its answers for these examples into the `votes`."""
+        if missing := sorted({*self.model.task.classes} - {*teacher.task.classes}):
+            raise FerError(f"the teacher does not know {', '.join(missing)}")
+        answers = Loader(teacher, self.dataset.data, self.table).predictions()["emotion"]
+        own = answers[:, pd.Index(teacher.task.classes).get_indexer(self.model.task.classes)]
+        self._targets["votes"].lerp_(normalize(torch.tensor(own), p=1), weight)
 
     def batch_count(self, batch_size: int) -> int:
         """Of even size, as a last batch of one would break batch norm."""
@@ -170,8 +187,7 @@ class Loader:
         for rows, is_ready, ready, loaded in self._loader:
             inputs = self._on_device(ready)
             if loaded:
-                is_repeatable = not (seed and self._input.is_random)
-                made = self._transform(self._on_device(loaded), rows[~is_ready], is_repeatable)
+                made = self._transform(self._on_device(loaded), rows[~is_ready], bool(seed))
                 order = is_ready.argsort(stable=True).argsort()
                 inputs = (
                     {n: t[order] for n, t in concatenate([made, inputs]).items()} if ready else made
@@ -179,12 +195,16 @@ class Loader:
             yield rows, inputs
 
     @torch.no_grad()
-    def _transform(self, batch: Batch, rows: Tensor, is_repeatable: bool) -> Batch:
+    def _transform(self, batch: Batch, rows: Tensor, is_training: bool) -> Batch:
+        strength, cut_px = self._strength * is_training, self._input.cut_px
         if "frames" in batch:
-            frames = apply_variants(batch["frames"], self._variants[rows], self._input.cut_px)
+            if strength:
+                frames = random_views(batch["frames"], cut_px, strength)
+            else:
+                frames = apply_variants(batch["frames"], self._variants[rows], cut_px)
             batch["frames"] = self._input.normalise(frames)
         batch = self.model.embed(batch)
-        if self.dataset.embeddings and is_repeatable:
+        if self.dataset.embeddings and not (strength or (is_training and self._input.is_random)):
             for place, row in enumerate(rows.tolist()):
                 own = {name: values[place] for name, values in batch.items()}
                 save_tensors(own, self.dataset.embedding_file(row))
@@ -196,6 +216,15 @@ class Loader:
 
 def concatenate(batches: list[Batch]) -> Batch:
     return {name: torch.cat([batch[name] for batch in batches]) for name in batches[0]}
+
+
+def _vote_shares(table: pd.DataFrame, classes: list[str]) -> Tensor:
+    """Where nobody voted, the label has them all."""
+    votes = torch.tensor(
+        table.reindex(columns=[f"votes_{n}" for n in classes]).fillna(0).to_numpy("float32")
+    )
+    unanimous = torch.eye(len(classes))[torch.tensor(table["emotion"].to_numpy())]
+    return normalize(torch.where(votes.sum(1, keepdim=True) > 0, votes, unanimous), p=1)
 
 
 def _collate(examples: list[Example]) -> Collated:

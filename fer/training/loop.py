@@ -9,6 +9,8 @@ import numpy as np
 import torch
 from timm.optim import create_optimizer_v2
 from timm.scheduler import create_scheduler_v2
+from timm.utils import ModelEmaV3
+from torch import nn
 
 from fer.models.base import Model, Schedule, device_of
 from fer.runtime.device import has_fast_bfloat16, seed_torch
@@ -27,8 +29,15 @@ class Trainer:
         self.model, self.training, self.settings = model, training, (settings := model.settings)
         fused: dict[str, Any] = {"fused": True} if settings.optimiser in _FUSED else {}
         self.optimiser = create_optimizer_v2(
-            model, settings.optimiser, settings.learning_rate, settings.weight_decay, **fused
+            _layered(model),
+            settings.optimiser,
+            settings.learning_rate,
+            settings.weight_decay,
+            layer_decay=settings.layer_decay,
+            **fused,
         )
+        decay = settings.average_decay
+        self._average = ModelEmaV3(model, decay, use_warmup=True) if decay else None
         self._steps = training.batch_count(settings.batch_size)
         self._scheduler, _ = create_scheduler_v2(
             self.optimiser,
@@ -50,7 +59,10 @@ class Trainer:
         report: Callable[[History], None],
     ) -> History:
         """Leaves the model with the weights of the epoch that was best on the validation side."""
-        state = Checkpoint(checkpoint, self.model, self.optimiser)
+        scored = validation.model = self._average.module if self._average else self.model
+        state = Checkpoint(
+            checkpoint, nn.ModuleList(dict.fromkeys([self.model, scored])), self.optimiser
+        )
         state.restore()
         for epoch in range(len(state.history), self.settings.epochs):
             scores = {"training_loss": self.train_epoch(epoch, seed)} | _validate(validation)
@@ -60,11 +72,13 @@ class Trainer:
                     "lower the model's learning_rate"
                 )
             state.history.append(scores)
-            if best_epoch(state.history) == epoch:
-                state.best = {n: t.to("cpu", copy=True) for n, t in self.model.state_dict().items()}
+            if best_epoch(state.history, self.settings.best_by) == epoch:
+                state.best = {n: t.to("cpu", copy=True) for n, t in scored.state_dict().items()}
             report(state.history)
             state.save()
         self.model.load_state_dict(state.best)
+        validation.model = self.model.eval()
+        self.model.calibrate(validation)
         return state.history
 
     def train_epoch(self, epoch: int, seed: Seed = ()) -> float:
@@ -79,15 +93,28 @@ class Trainer:
             with torch.autocast(device.type, torch.bfloat16, enabled=in_bfloat16):
                 loss = self.model.loss(inputs, targets)
             loss.backward()
+            if self.settings.clip_norm:
+                nn.utils.clip_grad_norm_(self.model.parameters(), self.settings.clip_norm)
             self.optimiser.step()
+            if self._average:
+                self._average.update(self.model, step)
             self.optimiser.zero_grad()
             total += loss.detach() * len(targets["emotion"])
         return total.item() / len(self.training)
 
 
-def best_epoch(history: History) -> int:
+def _layered(model: Model) -> nn.Module:
+    """A timm network knows its layers, so it stands in for a model that has no other weights."""
+    count = len(list(model.parameters()))
+    networks = (m for m in model.modules() if hasattr(m, "group_matcher"))
+    return next((m for m in networks if len(list(m.parameters())) == count), model)
+
+
+def best_epoch(history: History, by: str) -> int:
     """Counted from 0. The loss decides between equal UARs."""
-    ranks = [(epoch["validation_uar"], -epoch["validation_loss"]) for epoch in history]
+    ranks = [
+        (epoch["validation_uar"] * (by == "uar"), -epoch["validation_loss"]) for epoch in history
+    ]
     return ranks.index(max(ranks))
 
 

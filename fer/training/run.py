@@ -46,6 +46,7 @@ class Training:
     provenance: Mapping[str, str]  # of the code and the libraries
     parent: Path | None = None  # the model folder to start from
     same_people: Mapping[str, bool] = field(default_factory=dict)
+    parent_teaches: bool = False  # by its answers, while the model starts afresh
 
     @property
     def fits(self) -> list[Fit]:
@@ -74,7 +75,9 @@ class Training:
         ).filter(regex="^(?!meta_)")
         hashes = [_table_digest(table) for table in (samples, data.roles, data.plan)]
         parents = [Card.read(parent).model_dump() for parent in self.parents.values()]
-        return digest(self.card.model_dump(), self.fits, hashes, parents, self.provenance)
+        return digest(
+            self.card.model_dump(), self.fits, hashes, parents, self.parent_teaches, self.provenance
+        )
 
     @property
     def evaluation_key(self) -> str:

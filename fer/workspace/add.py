@@ -107,7 +107,7 @@ def _entries(
         kind = model_type(model)
         if kind.needs_clips and manifest.facts.stills:
             raise FerError(f"{name} learns from motion, and {dataset} holds only still pictures")
-        origins = [*options.get("train_on", []), options.get("start_from", "")]
+        origins = [*options.get("train_on", []), options.get("start_from"), options.get("teacher")]
         origin = re.sub(r"[^A-Za-z0-9_-]+", "_", "_".join(filter(None, origins))).strip("_")[-40:]
         entry = {
             "dataset": dataset,

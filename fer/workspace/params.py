@@ -51,6 +51,7 @@ class Run(Settings):
     recipe: Name | None = None  # None: the model's own
     train_on: Several[Name] | None = None  # None: `dataset`
     start_from: str | None = None  # a run or a model folder
+    teacher: str | None = None  # the same, to learn from its answers
     seeds: Several[NonNegativeInt] | None = None  # None: train.seed
     settings: dict[str, Any] = Field(default_factory=dict)  # laid over the model's section
     folds: Several[PositiveInt] | None = None  # None: all
@@ -58,6 +59,16 @@ class Run(Settings):
     # DVC can derive no dependency, so these two are written out; see `Params.derived_keys`.
     watch: str = ""
     after: str = ""
+
+    @model_validator(mode="after")
+    def _has_one_parent(self) -> Self:
+        if self.start_from and self.teacher:
+            raise ValueError("a run has either start_from or a teacher")
+        return self
+
+    @property
+    def parent(self) -> str | None:
+        return self.start_from or self.teacher
 
     @property
     def folder(self) -> Path:
@@ -133,19 +144,19 @@ class Params(Settings):
         return theirs | self.datasets[dataset].same_people
 
     def parent_key(self, run: Run) -> str | None:
-        """The run that `start_from` names, by its name, its key, DATASET/NAME or its folder."""
-        for key, other in self.runs.items() if run.start_from else ():
+        """The run that is its parent, by its name, its key, DATASET/NAME or its folder."""
+        for key, other in self.runs.items() if run.parent else ():
             names = (
                 key,
                 f"{other.dataset}/{other.name}",
                 other.name * (other.dataset == run.dataset),
             )
-            if run.start_from in names or Path(str(run.start_from)).is_relative_to(other.folder):
+            if run.parent in names or Path(str(run.parent)).is_relative_to(other.folder):
                 return key
         return None
 
     def parent_folder(self, run: Run) -> Path | None:
-        given, key = run.start_from and Path(run.start_from), self.parent_key(run)
+        given, key = run.parent and Path(run.parent), self.parent_key(run)
         if key and given:
             return given if given.is_relative_to(folder := self.runs[key].folder) else folder
         return layout.workspace_root() / given if given else None

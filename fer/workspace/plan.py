@@ -9,7 +9,7 @@ from typing import Any
 from fer.datasets.labels import KNOWN_LABELS, canonical
 from fer.datasets.registry import format_named
 from fer.models.card import Card, Plugin
-from fer.models.registry import code_of, model_names, model_type, settings_type
+from fer.models.registry import BUILT_IN, code_of, model_names, model_type, settings_type
 from fer.runtime import layout
 from fer.runtime.cache import cache_folder, digest
 from fer.runtime.errors import FerError
@@ -126,9 +126,12 @@ def _plan(params: Params, key: str, children: tuple[str, ...]) -> RunPlan:
         _plan(params, parent_key, (*children, key)) if parent_key else _outside_parent(params, run)
     )
     if (kind.continues or parent) and not issubclass(settings_type(kind), Schedule):
-        raise FerError(f"{where}: {model} is solved in one step, so it has no use for start_from")
-    needed = kind.continues or (model if parent and kind.start_from is Model.start_from else None)
-    if needed and (not parent or parent.model != needed):
+        raise FerError(f"{where}: {model} is solved in one step, so it has no use for a parent")
+    if run.teacher and BUILT_IN.get(model) == "mlcnn":
+        raise FerError(f"{where}: {model} learns each label apart, so it has no use for a teacher")
+    is_tuned = run.start_from and (kind.start_from is Model.start_from or kind.architecture)
+    needed = kind.continues or (model if is_tuned else None)
+    if needed and (not parent or run.teacher or parent.model != needed):
         raise FerError(f"{where}: start_from must name a run or a model folder of {needed}")
     if parent_key and not params.runs[parent_key].final and run.final:
         raise FerError(f"{where}: set `final: false`, as {parent_key} has no final model")
@@ -137,12 +140,15 @@ def _plan(params: Params, key: str, children: tuple[str, ...]) -> RunPlan:
             raise FerError(f"{where}.{name} must be {value}; `fer add {run.dataset}` writes it")
 
     inherited = parent.settings if parent and kind.continues else {}
+    fixed = (
+        {name: parent.settings[name] for name in kind.architecture} if parent and is_tuned else {}
+    )
     module = kind.__module__
     return RunPlan(
         model=model,
         plugin=Plugin(module=module, digest=plugin_digest(module)) if _is_plugin(module) else None,
         recipe=recipe,
-        settings=_settings(params, model, section, inherited, run.settings),
+        settings=_settings(params, model, section, inherited, fixed | run.settings),
         provenance=provenance("train") | {"model": code_of(module)},
     )
 
@@ -165,6 +171,7 @@ def _settings(
         raise FerError(
             f"params.yaml: {section}.{min(changed)} must be left to the run it starts from"
         )
+    inherited = {name: value for name, value in inherited.items() if name != "schedule"}
     settings = settings_type(model_type(model)).parse(inherited | values | own, section)
     if isinstance(settings, Schedule) and settings.optimiser != "adam":
         from timm.optim import list_optimizers
@@ -194,7 +201,7 @@ def _outside_parent(params: Params, run: Run) -> Card | None:
     """The model to start from, if no run here makes it."""
     folder = None if params.parent_key(run) else params.parent_folder(run)
     if folder and not folder.is_dir():
-        raise FerError(f"params.yaml: start_from: {run.start_from} is neither a run nor a folder")
+        raise FerError(f"params.yaml: {run.parent} is neither a run nor a folder")
     return Card.read(folder) if folder else None
 
 

@@ -23,7 +23,7 @@ def stored_path(path: str, root: Path) -> str:
 
 def inside(source: DatasetSource, root: Path, given: Path | None = None) -> list[Path]:
     """Those of its paths that lie in the workspace, relative to it. `given` may hold more."""
-    around = [given.resolve()] if given and given.resolve() != root else []
+    around = [str(given.resolve())] if given and given.resolve() != root else []
     paths = {Path(os.path.normpath(root / path)) for path in (source.path, source.media, *around)}
     return sorted(path.relative_to(root) for path in paths if path.is_relative_to(root))
 

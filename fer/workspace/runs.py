@@ -45,7 +45,9 @@ def training_of(params: Params, key: str) -> Training:
         raise FerError(f"params.yaml: runs.{key}.folds names {unknown[0]}; its folds are {known}")
     folds = [fold for fold in data.folds if fold in chosen or (fold == FINAL and run.final)]
     seeds, parent = run.seeds or [params.train.seed], params.parent_folder(run)
-    return Training(card, data, seeds, folds, plan.provenance, parent, same_people)
+    return Training(
+        card, data, seeds, folds, plan.provenance, parent, same_people, bool(run.teacher)
+    )
 
 
 def _common_shape(table: pd.DataFrame) -> str:

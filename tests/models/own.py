@@ -46,3 +46,12 @@ def read(source):
 
 register_format("my-lab", Format("My lab", lambda tree, _: tree.places(CLIPS), read))
 """
+
+TINY_FINETUNE = {
+    "backbone": "resnet18",
+    "arguments": {"layers": [1, 1, 1, 1], "channels": [16, 16, 32, 32]},
+    "pretrained": False,
+    "size_px": 32,
+    "augmentation": 0.2,
+    "layer_decay": 0.95,
+}

@@ -15,14 +15,18 @@ from fer.runtime.device import pick_device, seed_torch
 from fer.training.loader import Loader
 from fer.training.loop import Trainer
 from fer.workspace.project import new_model
-from tests.models.own import CONV3D
+from tests.models.own import CONV3D, TINY_FINETUNE
 from tests.workspaces import add_run, run_stages, set_run, trained, training
 
 BASELINES = [name for name, module in BUILT_IN.items() if module == "baselines"]
 OWN = ["my_net", "conv_3d"]
 MODELS = [*BUILT_IN, *OWN]
-# No test downloads VGG-16.
-CHANGES = {"vggmlcnn": {"vgg_start": False, "size_px": 32}, "mlknn": {"neighbours": 1}}
+# No test downloads weights.
+CHANGES = {
+    "vggmlcnn": {"vgg_start": False, "size_px": 32},
+    "mlknn": {"neighbours": 1},
+    "finetune": TINY_FINETUNE,
+}
 
 
 def tiny_runs(name, **schedule):
@@ -38,7 +42,7 @@ def tiny_runs(name, **schedule):
         kind = model_type(name)
         own = schedule if issubclass(settings_type(kind), Schedule) else {}
         parents = [set_run(kind.continues, epochs=1)] if kind.continues else []
-        keys = [*parents, set_run(name, **own, **CHANGES.get(name, {}))]
+        keys = [*parents, set_run(name, **own | CHANGES.get(name, {}))]
     run_stages("labels split augment", "demo")
     return keys
 

@@ -44,7 +44,17 @@ def test_with_labels_shuffled_the_score_falls_to_chance(demo):
 
 
 @pytest.mark.parametrize(
-    "more", [{}, {"optimiser": "lamb", "schedule": "cosine", "weight_decay": 0.1}]
+    "more",
+    [
+        {},
+        {
+            "optimiser": "lamb",
+            "schedule": "cosine",
+            "weight_decay": 0.1,
+            "average_decay": 0.9,
+            "augmentation": 1.0,
+        },
+    ],
 )
 def test_an_interrupted_run_redoes_no_epoch_and_ends_with_the_same_weights(demo, monkeypatch, more):
     run = training(set_run("multirate", depths=[2], epochs=3, **more))

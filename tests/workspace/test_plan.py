@@ -33,7 +33,7 @@ from tests.workspaces import run_stages, set_params
         ({"runs.demo-sfcn.start_from": "sfcn"}, "starts from itself"),
         ({"runs.demo-sfcn.start_from": "nothing"}, "nothing is neither a run nor a folder"),
         ({"runs.demo-sfcn.start_from": "mlcnn"}, "must name a run or a model folder of sfcn"),
-        ({"runs.demo-hybrid.start_from": "sfcn"}, "no use for start_from"),
+        ({"runs.demo-hybrid.start_from": "sfcn"}, "no use for a parent"),
         (
             {"runs.demo-mlcnn.model": "sfcn", "runs.demo-sfcn.start_from": "mlcnn"},
             "after must be models/demo/mlcnn",

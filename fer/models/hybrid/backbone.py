@@ -76,7 +76,8 @@ def _averages(edges: np.ndarray, cells: int) -> list[list[float]]:
 def _network(settings: BackboneSettings, trained: bool) -> nn.Module:
     """Built once for all folds."""
     name, layer, size_px = settings.name, settings.layer, settings.size_px
-    size = {"img_size": size_px} if _config(name)["fixed_input_size"] else {}
+    _config(name)  # refuses a network without weights
+    size = pretrained.size_option(name, size_px)
     try:
         network = pretrained.create(name, trained, features_only=True, out_indices=[layer], **size)
         (_,) = network.eval().requires_grad_(False)(torch.zeros(1, 3, size_px, size_px))

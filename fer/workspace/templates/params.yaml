@@ -34,6 +34,14 @@ labels:
     min_frames: 1
     derive_neutral: false
     derive_levels: false
+  finetune:
+    drop: []
+    rename: {}
+    first_half: true
+    frontal_only: false
+    min_frames: 1
+    derive_neutral: false
+    derive_levels: false
   hybrid:
     drop: []
     rename: {}
@@ -97,6 +105,7 @@ split:
   seed: 0
   protocols:  # subject, leave_one_out, random_clips, multirate_paper or mlcnn_paper
     default: subject
+    finetune: subject
     hybrid: subject
     multirate: subject
     multirate_paper: subject
@@ -106,6 +115,7 @@ split:
     mlcnn_bu3dfe: subject
 augment:
   default: {flip: original, angles_deg: [], brightness: [], balance: false, hold: true}
+  finetune: {flip: none, angles_deg: [], brightness: [], balance: false, hold: false}
   hybrid: {flip: none, angles_deg: [], brightness: [], balance: false, hold: true}
   multirate: {flip: all, angles_deg: [-7.5, -5, -2.5, 2.5, 5, 7.5], brightness: [], balance: false, hold: true}
   multirate_paper: {flip: all, angles_deg: [-7.5, -5, -2.5, 2.5, 5, 7.5], brightness: [], balance: false, hold: false}
@@ -117,6 +127,29 @@ augment:
 train:
   seed: 0
 
+finetune:
+  backbone: resnet18.a1_in1k  # any of timm's
+  arguments: {}  # for its constructor
+  pretrained: true
+  size_px: 112
+  colour: true
+  frames: 4
+  vote_power: 2.0
+  prior_removal: 0.5
+  person_calibration: true
+  epochs: 20
+  batch_size: 32
+  learning_rate: 1.0e-3
+  optimiser: adamw
+  weight_decay: 0.05
+  schedule: cosine
+  warmup_epochs: 1
+  layer_decay: 0.85
+  clip_norm: 2.0
+  average_decay: 0.999
+  augmentation: 1.0
+  teacher_weight: 0.5
+  best_by: loss
 hybrid:  # the accurate setting
   backbone:  # or null, for the landmarks alone
     name: vit_small_patch14_dinov2.lvd142m  # any of timm's
