@@ -27,7 +27,8 @@ stages:
       cmd: python -m stages.ingest ${key}
       deps: [stages/ingest.py, "data/check/ingest/${key}.json", "${item.path}", "${item.media}"]
       params: ["datasets.${key}"]
-      outs: ["data/ingest/${key}"]
+      outs:
+        - data/ingest/${key}: {persist: true} # or missing raw data would cost it
 
   align:
     foreach: ${datasets}

@@ -8,6 +8,7 @@ import torch
 from fer.cli.main import main
 from fer.datasets import registry as formats
 from fer.models import registry
+from fer.training.tracking import Tracker
 from fer.workspace import project
 from tests.workspaces import preprocess, run_stages, set_params
 
@@ -35,10 +36,11 @@ def private_cache(tmp_path_factory, monkeypatch):
 def forgotten_plugins():
     """One process serves many workspaces here."""
     yield
-    registry.code_of.cache_clear()
     formats._added.clear()
-    for name in [name for name in sys.modules if name.partition(".")[0] == "plugins"]:
+    sys.modules.pop("plugins", None)
+    for name in [name for name in sys.modules if name.startswith("plugins.")]:
         del sys.modules[name]
+        registry.code_of.cache_clear()
     for name in registry._registered.keys() - registry.BUILT_IN.keys():
         del registry._registered[name]
 
@@ -76,6 +78,7 @@ def preprocessed_demo(tmp_path_factory):
         set_params({f"augment.{name}": dict(plain) for name in ("multirate", "sfcn", "mlcnn")})
         run_stages("generate", "demo")
         preprocess("demo")
+        Tracker("demo")  # making the store takes seconds
     return folder
 
 

@@ -97,6 +97,7 @@ def test_a_write_that_fails_is_named_and_spoils_nothing(demo, stage):
 
 
 def test_no_half_made_mlflow_store_is_left(demo):
+    (demo / "mlflow.db").unlink()
     said = with_little_room("stages.train", "demo-sfcn")
     assert "error: MLflow cannot log to its store: " in said
     assert not (demo / "mlflow.db").exists()

@@ -125,6 +125,8 @@ def test_a_clone_that_pulls_is_up_to_date(built, tmp_path):
     shell(tmp_path, "git", "clone", str(folder), "clone")
     shell(tmp_path / "clone", "dvc", "pull")
     assert stages_run(shell(tmp_path / "clone", "dvc", "repro", "--allow-missing")) == set()
+    shell(tmp_path / "clone", "dvc", "repro", succeeds=False)  # it lacks the raw data
+    assert (tmp_path / "clone/data/ingest/ck/manifest.parquet").exists()
 
 
 def test_a_copy_reads_its_own_data_logs_to_its_own_store_and_takes_a_new_model(built, tmp_path):

@@ -32,6 +32,7 @@ def test_a_run_has_its_folds_params_curves_metrics_and_artifacts(demo):
 
 
 def test_the_tracking_uri_is_honoured_and_a_failed_run_is_marked(demo, monkeypatch):
+    (demo / "mlflow.db").rename("other.db")
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{demo}/other.db")
     with pytest.raises(FerError):
         run_stages("train", set_run("sfcn", learning_rate=1e30))
