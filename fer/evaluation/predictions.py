@@ -1,6 +1,7 @@
 """Each fold's answers for its own test and validation samples."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +9,14 @@ import pandas as pd
 import torch
 
 from fer.evaluation.multilabel import label_names
+from fer.features import sampling
 from fer.features.inputs import Arrays
 from fer.models import storage
+from fer.models.base import Model
 from fer.models.card import Task
 from fer.runtime.device import pick_device
 from fer.runtime.progress import progress
+from fer.training.data import RunData
 from fer.training.loader import Loader, concatenate
 from fer.training.run import Training
 
@@ -32,18 +36,35 @@ def out_of_fold(training: Training, run: Path) -> dict[str, pd.DataFrame]:
         )
         if test.empty:
             continue
-        loader = Loader(model, data, test)
-        outputs = {"plain": loader.predictions()}
+        tables["plain"].append(_answers(model, data, test))
+        tables["validation"].append(_answers(model, data, validation))
         if card.calibrates_to_people and test["subject"].notna().all():
-            outputs["person_calibrated"] = _calibrated(loader)
+            tables["person_calibrated"].append(_answers(model, data, test, _calibrated))
         if "fusion_weight" in card.settings and training.parent:
             parent, _ = storage.load(training.parents[fit], pick_device())
-            outputs["parent"] = Loader(parent, data, test).predictions()
-        for name, own in outputs.items():
-            tables[name].append(_table(test, own, card.task))
-        held_out = Loader(model, data, validation).predictions()
-        tables["validation"].append(_table(validation, held_out, card.task))
+            tables["parent"].append(_answers(parent, data, test))
     return {name: pd.concat(parts, ignore_index=True) for name, parts in tables.items()}
+
+
+def _answers(
+    model: Model,
+    data: RunData,
+    samples: pd.DataFrame,
+    predict: Callable[[Loader], Arrays] = Loader.predictions,
+) -> pd.DataFrame:
+    """A model of stills sees a clip's frames one by one, and their answers are averaged."""
+    if model.task.shape != "still" or samples["rows"].map(len).max() == 1:
+        return _table(samples, predict(Loader(model, data, samples)), model.task)
+    chosen = [
+        one["rows"][sampling.stills(data.track(one)), None] for one in samples.to_dict("records")
+    ]
+    frames = samples.assign(rows=[list(rows) for rows in chosen]).explode("rows", ignore_index=True)
+    outputs = predict(Loader(model, data, frames.assign(sample=frames.index)))
+    ends = np.cumsum([len(rows) for rows in chosen])[:-1]
+    means = {
+        name: np.stack([own.mean(0) for own in np.split(p, ends)]) for name, p in outputs.items()
+    }
+    return _table(samples, means, model.task)
 
 
 @torch.no_grad()

@@ -11,6 +11,7 @@ import numpy as np
 
 from fer.faces.track import Track
 
+_STILLS_PER_CLIP = 16
 _INSTANTS = 64
 _SMOOTHING = 0.04  # a Gaussian's deviation, as a share of the duration
 _TIE = 1e-6  # of two frames that are equally near, rounding must not choose
@@ -43,6 +44,11 @@ def segments(track: Track, count: int, rng: np.random.Generator | None = None) -
     """A frame from each of `count` equal segments: a random one given `rng`, else the middle."""
     offsets = 0.5 if rng is None else rng.random(count)
     return nearest(track, (np.arange(count) + offsets) / count)
+
+
+def stills(track: Track) -> list[int]:
+    """What a model that knows only stills sees of a clip, one by one."""
+    return segments(track, min(_STILLS_PER_CLIP, len(track)))
 
 
 def multirate(track: Track, counts: Sequence[int], avoids_overlap: bool) -> list[int]:

@@ -21,7 +21,6 @@ from fer.recipes.labels import Refusal, Sighting
 from fer.runtime.errors import FerError
 
 _STILLS_WINDOW_S = 0.5  # stills have no duration to take a window's length from
-_STILLS_PER_CLIP = 16
 _HELD_FRAME_BYTES = 128 << 20  # six seconds at 640x360
 _SHORTEST_WINDOW_S = 0.01
 
@@ -91,8 +90,8 @@ class Sampler:
         track = sample.usable
         if self.card.task.shape != "still":
             return self.input.batch([track])
-        count = min(_STILLS_PER_CLIP, len(track)) if self.options.clip else 1
-        return self.input.batch([track.take([n]) for n in sampling.segments(track, count)])
+        rows = sampling.stills(track) if self.options.clip else sampling.segments(track, 1)
+        return self.input.batch([track.take([row]) for row in rows])
 
     def _usable_rows(self, track: Track, window: Window) -> tuple[np.ndarray, Refusal | None]:
         trained = self.card.preprocessing

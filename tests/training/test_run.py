@@ -1,6 +1,7 @@
 """Runs across datasets, runs that start from a model, and what makes a run stale."""
 
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -8,11 +9,14 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from fer import load
+from fer.evaluation.predictions import out_of_fold
 from fer.runtime import layout
 from fer.runtime.errors import FerError
 from fer.runtime.files import read_json
 from fer.runtime.provenance import provenance
 from fer.workspace.project import new_model
+from tests.inference.untrained import probabilities
 from tests.workspaces import add_run, preprocess, run_stages, set_params, trained, training
 
 QUICK = {"settings": {"epochs": 1}}
@@ -156,3 +160,14 @@ def test_a_run_is_stale_after_just_the_changes_that_reach_it(demo, monkeypatch):
         "sfcn",
         "multirate",
     }
+
+
+@pytest.mark.filterwarnings("ignore:.*trained on synthetic faces")
+def test_a_model_of_stills_is_scored_on_clips_as_it_predicts_them(demo):
+    run = training(add_run("sfcn", folds=[1], final=False, **QUICK))
+    task = run.card.task.model_copy(update={"shape": "still"})
+    run = replace(run, card=run.card.model_copy(update={"task": task}))
+    trained(run, demo / "run")
+    scored = out_of_fold(run, demo / "run")["plain"][:3]
+    predicted = load("run/folds/1").predict("data/raw/demo/" + scored["clip"], clip=True)
+    assert probabilities(predicted) == pytest.approx(probabilities(scored), abs=1e-5)
