@@ -1,9 +1,8 @@
 """Sets all runs' results side by side: two pages, tables, figures and a summary in the terminal."""
 
-from contextlib import redirect_stdout
-
+from fer.report.exports import write_text
 from fer.report.pages import Origin, write_faces, write_report
-from fer.report.terminal import print_results
+from fer.report.terminal import screen_width, summary
 from fer.runtime import layout
 from fer.studies.results import describe_commit, load_standings
 from fer.workspace.params import Params
@@ -15,12 +14,8 @@ def main(params: Params) -> None:
     origin = Origin(describe_commit(), layout.PARAMS.read_text("utf-8"))
     write_report(datasets, origin, layout.REPORTS)
     write_faces(datasets, layout.REPORTS)
-    with (
-        (layout.REPORTS / "summary.txt").open("w", encoding="utf-8") as file,
-        redirect_stdout(file),
-    ):
-        print_results(datasets)
-    print_results(datasets)
+    write_text(layout.REPORTS / "summary.txt", summary(datasets) + "\n")
+    print(f"\n{summary(datasets, screen_width())}")
 
 
 if __name__ == "__main__":

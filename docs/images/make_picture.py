@@ -18,8 +18,8 @@ FACES = 8
 WIDTH_PX = 960
 
 # The first gallery's faces, without their LBP images, go above the report's title.
-READ_FACES = """count => [...document.querySelector('.tiles').querySelectorAll('img:first-child')]
-    .slice(0, count).map(face => face.outerHTML).join('')"""
+READ_FACES = """count => [...document.querySelector('.chapter .tiles')
+    .querySelectorAll('img:first-child')].slice(0, count).map(face => face.outerHTML).join('')"""
 SHOW_FACES = """faces => {
     document.body.insertAdjacentHTML('afterbegin', `<div id="faces">${faces}</div>`);
     document.querySelectorAll('.chapter').forEach(chapter => chapter.remove());

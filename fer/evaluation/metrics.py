@@ -1,6 +1,7 @@
 """Scores of single-label predictions, as fractions."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -35,6 +36,17 @@ def scores(counts: np.ndarray) -> dict[str, np.ndarray]:
 def headline(predictions: pd.DataFrame) -> dict[str, float]:
     classes = sorted({*predictions["label"], *predictions["predicted"]})
     return {name: float(value) for name, value in scores(confusion(predictions, classes)).items()}
+
+
+class Spread(NamedTuple):
+    mean: float
+    sd: float  # with n - 1
+
+
+def spread(predictions: pd.DataFrame, over: str, score: str = "uar") -> Spread | None:
+    """Of each fold's score over all seeds, or each seed's over all folds. One alone has none."""
+    values = pd.Series([headline(own)[score] for _, own in predictions.groupby(over)])
+    return Spread(float(values.mean()), float(values.std())) if len(values) > 1 else None
 
 
 def with_dropped(predictions: pd.DataFrame, dropped_labels: pd.Series) -> dict[str, float]:

@@ -1,15 +1,18 @@
 """A result as DVC metrics and plots, and in the MLflow run of its training."""
 
 from pathlib import Path
-from typing import Any
 
 from fer.evaluation.metrics import headline
 from fer.evaluation.result import Result, predictions_file, read_predictions
 from fer.runtime import layout
 from fer.runtime.files import read_json, write_json
+from fer.training.curves import mean_curve
 from fer.training.logged import RUN_IDS
 from fer.training.run import Fit
 from fer.training.tracking import Tracker, plain_store_errors
+
+# One fold or seed alone has no spread, and one person no interval: these are null then.
+_ALWAYS_LISTED = "validation_uar uar uar_low uar_high uar_fold_sd uar_seed_sd"
 
 
 @plain_store_errors()
@@ -20,18 +23,22 @@ def publish(result: Result) -> Tracker | None:
     predictions = read_predictions(evaluated)
     numbers = _numbers(result)
     about = {"protocol": result.protocol.description, "synthetic": result.synthetic}
-    write_json(out / "metrics.json", numbers | about)
+    write_json(out / "metrics.json", dict.fromkeys(_ALWAYS_LISTED.split()) | numbers | about)
     pairs = predictions[["label", "predicted"]].rename(columns={"label": "actual"})
     write_json(out / "confusion.json", pairs.to_dict("records"))
-    write_json(out / "curves.json", _curves(result))
+    curve = enumerate(mean_curve(result.histories.values()), 1)
+    write_json(out / "curves.json", [{"epoch": number} | scores for number, scores in curve])
 
     tracker, ids = Tracker(result.dataset), read_json(layout.model(*names) / RUN_IDS)
     if not tracker.has_run(ids["run"]):
         return None
-    tracker.log_metrics(ids["run"], numbers)
+    tracker.log_scores(ids["run"], numbers)
+    validation = read_predictions(evaluated, "validation").groupby(["fold", "seed"])
     for (fold, seed), own in predictions.groupby(["fold", "seed"]):
-        name = Fit(fold, seed, seed == predictions["seed"].iloc[0]).name
-        tracker.log_metrics(ids["folds"][name], headline(own))
+        run_id = ids["folds"][Fit(fold, seed, seed == predictions["seed"].iloc[0]).name]
+        held_out = headline(validation.get_group((fold, seed)))["uar"]
+        if tracker.has_run(run_id):  # its user may have deleted it
+            tracker.log_scores(run_id, headline(own) | {"validation_uar": held_out})
     files: list[Path] = [*out.iterdir(), evaluated / "result.json", predictions_file(evaluated)]
     tracker.log_files(ids["run"], *files)
     return tracker
@@ -43,12 +50,3 @@ def _numbers(result: Result) -> dict[str, float]:
     for variant, scores in result.variants.items():
         numbers |= {f"{variant}_{name}": value for name, value in scores.items()}
     return numbers
-
-
-def _curves(result: Result) -> list[dict[str, Any]]:
-    """The mean over folds, per epoch. A model that is solved in one step has none."""
-    epochs = zip(*(history["epochs"] for history in result.histories.values()), strict=True)
-    return [
-        {"epoch": number} | {name: sum(f[name] for f in folds) / len(folds) for name in folds[0]}
-        for number, folds in enumerate(epochs, 1)
-    ]

@@ -31,6 +31,7 @@ class Result(Settings):
     model: str
     recipe: str
     card: dict[str, Any]  # its model.json: settings, task and preprocessing
+    settings: dict[str, Any]  # all params that reach the run but its seeds, by dotted key
     protocol: Protocol
     synthetic: bool
     levels_derived: bool
@@ -41,7 +42,8 @@ class Result(Settings):
     fusion_curve: list[dict[str, float]]
     levels: dict[str, Any]
     multilabel: dict[str, Any]
-    histories: dict[str, dict[str, Any]]  # per fold: its history.json
+    histories: dict[str, dict[str, Any]]  # per tested fold and seed: its history.json
+    training_s: float  # of all its models, the final one included
     parameters: int
     weights_bytes: int
     predict_ms: float  # one sample, from stored crops to probabilities
@@ -58,12 +60,17 @@ class Result(Settings):
 
 
 def predictions_file(folder: Path, variant: str = "plain") -> Path:
-    """A row per tested sample and fold.
+    """A row per tested sample, fold and seed.
 
     Columns: fold, seed, sample, clip, subject, label, level, derived, meta_*, predicted, p_<class>;
     from models that have them, predicted_level and score_<label>.
     """
     return folder / f"{variant}.parquet"
+
+
+def left_out_file(folder: Path) -> Path:
+    """A row per clip that gave no sample: dataset, clip, subject, label and reason."""
+    return folder / "left_out.parquet"
 
 
 def read_predictions(folder: Path, variant: str = "plain") -> pd.DataFrame:

@@ -4,7 +4,8 @@ import pandas as pd
 
 from fer.evaluation.intervals import estimates, has_people
 from fer.report.entry import Entry
-from fer.report.table import Number, Row, Table, percent
+from fer.report.links import faces_url
+from fer.report.table import Link, Number, Row, Table, percent
 from fer.report.verdict import interval_note
 
 MOST_SLICES = 12
@@ -14,22 +15,27 @@ def class_table(entry: Entry) -> Table:
     table = entry.predictions
     rows: list[Row] = []
     for name, own in table.groupby("label"):
-        row: Row = {"Class": name, "Samples": Number(own["sample"].nunique())}
+        row: Row = {"Class": Link(name, faces_url(entry, "all", truth=name))}
+        row["Samples"] = Number(own["sample"].nunique())
         row["Recall %"] = percent(estimates(own)["accuracy"])
         given = table["label"][table["predicted"] == name]
         rows.append(row | {"Precision %": percent((given == name).mean()) if len(given) else ""})
-    return Table(f"{entry.stem}.classes", "By class", entry.context, rows, interval_note(table))
+    return Table(f"{entry.stem}.by-class", "By class", entry.context, rows, interval_note(table))
 
 
 def person_table(entry: Entry) -> Table:
     table = entry.predictions.assign(right=lambda t: t["label"] == t["predicted"])
     people = table.groupby("subject").agg(samples=("sample", "nunique"), right=("right", "mean"))
     rows: list[Row] = [
-        {"Person": person, "Samples": Number(samples), "Accuracy %": percent(right)}
+        {
+            "Person": Link(person, faces_url(entry, "all", person=person)),
+            "Samples": Number(samples),
+            "Accuracy %": percent(right),
+        }
         for person, samples, right in people.sort_values("right", kind="stable").itertuples()
     ]
     note = f"All {len(rows):,}, the hardest first."
-    return Table(f"{entry.stem}.people", "By person", entry.context, rows, note)
+    return Table(f"{entry.stem}.by-person", "By person", entry.context, rows, note)
 
 
 def slice_table(entry: Entry) -> Table:
@@ -43,7 +49,7 @@ def slice_table(entry: Entry) -> Table:
             row["Samples"] = Number(own["sample"].nunique())
             rows.append(row | {"UAR %": percent(estimates(own)["uar"])})
     note = f"UAR is over the classes that a slice holds. {interval_note(table)}"
-    return Table(f"{entry.stem}.slices", "By metadata", entry.context, rows, note)
+    return Table(f"{entry.stem}.by-metadata", "By metadata", entry.context, rows, note)
 
 
 def slices(values: pd.Series) -> pd.Series:

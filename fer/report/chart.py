@@ -1,10 +1,12 @@
 """A figure, drawn once for the page and for its files."""
 
 import io
+import re
 import textwrap
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +50,8 @@ class Chart:
     note: str = ""
     svg: str = ""
     pdf: bytes = b""
+    # On the page alone: a shape's gid, and the address and words of its link.
+    links: dict[str, tuple[str, str]] = field(default_factory=dict)
 
     @contextmanager
     def drawing(self, width_in: float = 4, height_in: float = 3.3) -> Iterator[Axes]:
@@ -64,7 +68,12 @@ class Chart:
 
     @property
     def element(self) -> str:
-        return self.svg[self.svg.index("<svg") :]
+        def linked(shape: re.Match[str]) -> str:
+            url, words = map(escape, self.links[shape[1]])
+            return f'<a href="{url}"><title>{words}</title>{shape[2]}</a>'
+
+        svg = self.svg[self.svg.index("<svg") :]
+        return re.sub(r'<g id="(link-\d+)">(.*?)</g>', linked, svg, flags=re.DOTALL)
 
     def write(self, folder: Path) -> None:
         for suffix, content in ("svg", self.svg.encode()), ("pdf", self.pdf):

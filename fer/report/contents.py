@@ -20,6 +20,7 @@ class Detail:
 @dataclass(frozen=True)
 class Chapter:
     standings: Standings
+    stems: list[str]  # how each group's files start
     tables: list[Table]
     details: list[Detail]
     # The page shows these as its opening bars; they are kept for their files.
@@ -37,9 +38,9 @@ class Chapter:
 
 def chapter(dataset: Standings) -> Chapter:
     tables, lost, ranking_tables, ranking_charts = [], [], [], []
-    for number, group in enumerate(dataset.groups, 1):
-        stem = dataset.dataset if number == 1 else f"{dataset.dataset}.{number}"
-        tables += [overview.scores_table(group, stem), overview.pairs_table(group, stem)]
+    for group, stem in zip(dataset.groups, stems := _stems(dataset), strict=True):
+        tables += [overview.scores_table(group, stem), overview.spread_table(group, stem)]
+        tables.append(overview.pairs_table(group, stem))
         lost.append(overview.lost_table(group, stem))
         if group.places:
             ranking_tables.append(overview.ranking_table(group, stem))
@@ -50,14 +51,23 @@ def chapter(dataset: Standings) -> Chapter:
     tables += [table for run in dataset.runs for table in published_tables(run)]
     tables += [overview.funnel_table(dataset), *lost, overview.cost_table(dataset)]
     details = [_detail(entry) for entry in dataset.entries]
-    return Chapter(dataset, _filled(tables), details, ranking_tables, ranking_charts)
+    return Chapter(dataset, stems, _filled(tables), details, ranking_tables, ranking_charts)
+
+
+def _stems(dataset: Standings) -> list[str]:
+    """The headline's files take the dataset's name alone, and the others their protocol's too."""
+    firsts = [group.entries[0] for group in dataset.groups[1:]]
+    names = ["calibrated" if one.calibrated else one.result.protocol.name for one in firsts]
+    numbers = [names[: place + 1].count(name) for place, name in enumerate(names)]
+    others = (name + f"-{n}" * (n > 1) for name, n in zip(names, numbers, strict=True))
+    return [dataset.dataset, *(f"{dataset.dataset}.{name}" for name in others)]
 
 
 def _detail(entry: Entry) -> Detail:
     result, charts = entry.result, [plots.confusion(entry)]
     tables = [breakdown.class_table(entry), breakdown.slice_table(entry)]
     if entry.variant == "fused":  # its scores are not probabilities
-        charts.append(plots.fusion(entry, f"{entry.stem}.weight"))
+        charts.append(plots.fusion(entry, f"{entry.stem}.fusion-weight"))
     else:
         charts.append(plots.calibration(entry))
     if entry.variant == "plain":

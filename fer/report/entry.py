@@ -7,6 +7,7 @@ from typing import Self
 
 import pandas as pd
 
+from fer.evaluation.doubts import doubtful_labels
 from fer.evaluation.intervals import Estimate, estimates, has_people
 from fer.evaluation.result import Result, read_predictions
 
@@ -17,6 +18,8 @@ class Entry:
 
     result: Result
     predictions: pd.DataFrame
+    validation: pd.DataFrame  # the run's plain predictions for its validation samples
+    left_out: pd.DataFrame
     variant: str = "plain"
     method: str = ""  # equal for two runs that differ in their protocol alone
     data_format: str = ""
@@ -69,6 +72,11 @@ class Entry:
     @cached_property
     def scores(self) -> dict[str, Estimate]:
         return estimates(self.predictions)
+
+    @cached_property
+    def doubtful(self) -> set[str]:
+        """The samples whose label is likely to be wrong. Fused scores are no probabilities."""
+        return set() if self.variant == "fused" else doubtful_labels(self.predictions)
 
 
 def chance(predictions: pd.DataFrame) -> float:

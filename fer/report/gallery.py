@@ -1,8 +1,9 @@
-"""The pictures of faces.html. Nothing else in the report touches a face."""
+"""What faces.html shows. Nothing else in the report touches a face."""
 
 import base64
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -11,14 +12,22 @@ import pandas as pd
 from fer.faces.track import Track
 from fer.features.lbp_cache import lbp_frames
 from fer.features.pictures import centre, decode
+from fer.recipes.labels import Labels
 from fer.report.entry import Entry
 from fer.report.ranking import Standings
 from fer.runtime import layout
+from fer.runtime.cache import cache_folder
+from fer.runtime.files import atomic
+from fer.runtime.provenance import code_digest
 from fer.runtime.shards import Shards
-from fer.training.data import RunData
 
 _SIZE_PX = 112
+_SMALL_PX, _MANY = 64, 5000  # so that the page of a large dataset still opens at once
 _SHOWN = 12
+_JPEG = [cv2.IMWRITE_JPEG_QUALITY, 75, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+
+type Frame = tuple[str, str, int]  # dataset, clip, and a row of its track or _MIDDLE
+_MIDDLE = -1
 
 
 class Tile(NamedTuple):
@@ -33,64 +42,136 @@ class Gallery(NamedTuple):
     tiles: list[Tile]
 
 
-def galleries(dataset: Standings) -> list[Gallery]:
-    recipes = {run.result.recipe for run in dataset.runs}
-    by_recipe = {recipe: RunData.load(dataset.dataset, recipe) for recipe in recipes}
-    found = [
-        Gallery(
-            "Aligned faces and their LBP images",
-            "Samples of each class.",
-            list(_aligned(by_recipe[dataset.runs[0].result.recipe])),
-        ),
-        Gallery(
-            "Frames that fail the frontal test",
-            "Recipes with frontal_only leave these out. The clips that lose most come first.",
-            list(_rejected(dataset.dataset)),
-        ),
-    ]
-    for run in dataset.runs:
-        tiles = list(_mistakes(run, by_recipe[run.result.recipe]))
-        found.append(Gallery(f"Most confident mistakes of {run.name}", run.protocol, tiles))
-    return [gallery for gallery in found if gallery.tiles]
+class Faces:
+    """A workspace's stored faces, each drawn once however many runs show it."""
+
+    def __init__(self) -> None:
+        self._shards = cache(lambda dataset: Shards(layout.data("align", dataset)))
+        self._samples = cache(lambda *names: Labels.load(layout.data("labels", *names)).samples)
+        self._frames: dict[Frame, int] = {}
+
+    def catalogue(self, datasets: Sequence[Standings]) -> dict[str, Any]:
+        """Every answer of every run, and every clip left out, for faces.js."""
+        runs = [self._run(entry) for dataset in datasets for entry in dataset.entries]
+        return {"runs": runs, "pictures": self._pictures()}
+
+    def galleries(self, dataset: Standings) -> list[Gallery]:
+        found = [
+            Gallery(
+                "Aligned faces and their LBP images",
+                "Samples of each class.",
+                list(self._aligned(dataset.runs[0])),
+            ),
+            Gallery(
+                "Frames that fail the frontal test",
+                "Recipes with frontal_only leave these out. The clips that lose most come first.",
+                list(self._rejected(dataset.dataset)),
+            ),
+        ]
+        return [gallery for gallery in found if gallery.tiles]
+
+    def _run(self, entry: Entry) -> dict[str, Any]:
+        """Seeds and repeated splits that give a sample the same answer share a tile."""
+        dataset, table = entry.result.dataset, entry.predictions
+        table = table.assign(confidence=table.filter(regex="^p_").max(axis=1))
+        answers = table.groupby(["sample", "predicted"], as_index=False).agg(
+            clip=("clip", "first"),
+            person=("subject", "first"),
+            truth=("label", "first"),
+            confidence=("confidence", "mean"),
+            times=("clip", "size"),
+        )
+        samples = self._samples(dataset, entry.result.recipe)
+        rows = dict(zip(samples["sample"], _telling_rows(samples), strict=True))
+        answers = answers.assign(
+            of=answers.groupby("sample")["times"].transform("sum"),
+            doubtful=answers["sample"].isin(entry.doubtful)
+            & (answers["truth"] != answers["predicted"]),
+            picture=[
+                self._number((dataset, clip, rows[sample]))
+                for clip, sample in zip(answers["clip"], answers["sample"], strict=True)
+            ],
+        ).sort_values("confidence", ascending=False, kind="stable")
+        answers = answers.drop(columns="clip").rename(
+            columns={"sample": "clip", "predicted": "answer"}
+        )
+        left_out = entry.left_out.rename(columns={"subject": "person", "label": "truth"})
+        frames = zip(left_out.pop("dataset"), left_out["clip"], strict=True)
+        left_out["picture"] = [self._number((*frame, _MIDDLE)) for frame in frames]
+        return {
+            "dataset": dataset,
+            "run": entry.name,
+            "protocol": entry.protocol,
+            "answers": _columns(answers.round(3)),
+            "leftOut": _columns(left_out),
+        }
+
+    def _number(self, frame: Frame) -> int:
+        return self._frames.setdefault(frame, len(self._frames))
+
+    def _pictures(self) -> list[str | None]:
+        """JPEGs in base64; None for a clip without a face. Kept, as few change between runs."""
+        size_px = _SIZE_PX if len(self._frames) <= _MANY else _SMALL_PX
+        code = code_digest("report/gallery.py", "features/pictures.py")
+        file = cache_folder("faces", code, size_px) / "pictures.parquet"
+        kept = dict(pd.read_parquet(file).to_numpy()) if file.exists() else {}
+        drawn: dict[str, str] = {}
+
+        def picture(dataset: str, clip: str, row: int) -> str | None:
+            if not (stored := self._shards(dataset).get(clip)):
+                return None
+            if (key := f"{stored.key}/{row}") not in drawn:
+                drawn[key] = kept.get(key) or _face(Track.from_arrays(stored.read), row, size_px)
+            return drawn[key]
+
+        pictures = [picture(*frame) for frame in self._frames]
+        if drawn.keys() - kept.keys():
+            with atomic(file) as scratch:
+                pd.DataFrame(drawn.items(), columns=["frame", "jpeg"]).to_parquet(scratch)
+        return pictures
+
+    def _track(self, dataset: str, clip: str) -> Track:
+        return Track.from_arrays(self._shards(dataset)[clip].read)
+
+    def _aligned(self, run: Entry) -> Iterator[Tile]:
+        samples = self._samples(run.result.dataset, run.result.recipe)
+        each = max(1, _SHOWN // samples["label"].nunique())
+        chosen = samples.sample(frac=1, random_state=0).groupby("label").head(each)
+        chosen = chosen.assign(row=_telling_rows(chosen)).sort_values("label", kind="stable")
+        for _, sample in chosen.iterrows():
+            frame = self._track(run.result.dataset, sample["clip"]).take([sample["row"]])
+            lbp = _base64(lbp_frames(frame, _SIZE_PX)[0, 0], ".png", [])
+            pictures = [_url(_face(frame, 0, _SIZE_PX)), _url(lbp, "png")]
+            yield Tile(pictures, sample["label"], sample["sample"])
+
+    def _rejected(self, dataset: str) -> Iterator[Tile]:
+        table = pd.read_parquet(layout.data("frontal", f"{dataset}.parquet"))
+        flags = table.groupby("clip")["frontal"]
+        shares = flags.mean()
+        for clip in shares[shares < 1].nsmallest(_SHOWN).index:
+            rows = np.flatnonzero(~flags.get_group(clip))
+            face = _face(self._track(dataset, clip), rows[len(rows) // 2], _SIZE_PX)
+            yield Tile([_url(face)], f"{len(rows)} of {len(flags.get_group(clip))} frames", clip)
 
 
-def _aligned(data: RunData) -> Iterator[Tile]:
-    each = max(1, _SHOWN // len(data.classes))
-    chosen = data.samples.sample(frac=1, random_state=0).groupby("label").head(each)
-    for _, sample in chosen.sort_values("label", kind="stable").iterrows():
-        frame = data.track(sample).take([_telling_row(sample)])
-        pictures = [_face(frame, 0), _url(lbp_frames(frame, _SIZE_PX)[0, 0], "png")]
-        yield Tile(pictures, sample["label"], sample["sample"])
+def _columns(table: pd.DataFrame) -> dict[str, list[Any]]:
+    return table.astype(object).where(table.notna(), None).to_dict("list")
 
 
-def _rejected(dataset: str) -> Iterator[Tile]:
-    flags = pd.read_parquet(layout.data("frontal", f"{dataset}.parquet")).groupby("clip")["frontal"]
-    shares = flags.mean()
-    aligned = Shards(layout.data("align", dataset))
-    for clip in shares[shares < 1].nsmallest(_SHOWN).index:
-        rows = np.flatnonzero(~flags.get_group(clip))
-        face = _face(Track.from_arrays(aligned[clip].read), rows[len(rows) // 2])
-        yield Tile([face], f"{len(rows)} of {len(flags.get_group(clip))} frames", clip)
+def _telling_rows(samples: pd.DataFrame) -> list[int]:
+    pairs = zip(samples["rows"], samples["shape"], strict=True)
+    return [int(rows[-1 if shape == "onset" else len(rows) // 2]) for rows, shape in pairs]
 
 
-def _mistakes(run: Entry, data: RunData) -> Iterator[Tile]:
-    table = run.predictions.assign(confidence=run.predictions.filter(regex="^p_").max(axis=1))
-    wrong = table[table["label"] != table["predicted"]].sort_values("confidence", ascending=False)
-    worst = wrong.drop_duplicates("clip").head(_SHOWN)[["sample", "predicted", "confidence"]]
-    for _, sample in worst.merge(data.samples).iterrows():
-        caption = f"{sample['label']} taken for {sample['predicted']} ({sample['confidence']:.0%})"
-        yield Tile([_face(data.track(sample), _telling_row(sample))], caption, sample["sample"])
+def _face(track: Track, row: int, size_px: int) -> str:
+    crop = track.crops[len(track) // 2 if row == _MIDDLE else row]
+    rgb = centre(decode([crop], size_px, colour=True), size_px)[0]
+    return _base64(rgb[::-1].transpose(1, 2, 0), ".jpeg", _JPEG)
 
 
-def _telling_row(sample: pd.Series) -> int:
-    return -1 if sample["shape"] == "onset" else len(sample["rows"]) // 2
+def _base64(picture: np.ndarray, suffix: str, options: list[int]) -> str:
+    return base64.b64encode(cv2.imencode(suffix, picture, options)[1].tobytes()).decode()
 
 
-def _face(track: Track, row: int) -> str:
-    rgb = centre(decode([track.crops[row]], _SIZE_PX, colour=True), _SIZE_PX)[0]
-    return _url(rgb[::-1].transpose(1, 2, 0), "jpeg")
-
-
-def _url(picture: np.ndarray, kind: str) -> str:
-    encoded = cv2.imencode(f".{kind}", picture)[1].tobytes()
-    return f"data:image/{kind};base64,{base64.b64encode(encoded).decode()}"
+def _url(encoded: str, kind: str = "jpeg") -> str:
+    return f"data:image/{kind};base64,{encoded}"

@@ -49,7 +49,7 @@ def label_table(entry: Entry) -> Table:
         row: Row = {"Label": name, "Accuracy %": percent(label["accuracy"])}
         rows.append(row | {title: Number(count) for title, count in counts.items()})
     note = "Each label's own confusion matrix. A label is given where its score reaches 0.5."
-    return Table(f"{entry.stem}.labels", "By label", entry.context, rows, note)
+    return Table(f"{entry.stem}.by-label", "By label", entry.context, rows, note)
 
 
 def _measures(values: dict[str, Any]) -> list[Row]:

@@ -2,25 +2,74 @@
 
 from itertools import combinations
 
-from fer.evaluation.intervals import difference
+import pandas as pd
+
+from fer.evaluation.intervals import difference, estimates
+from fer.evaluation.metrics import headline, spread
 from fer.report.entry import Entry, chance
+from fer.report.links import faces_url
 from fer.report.ranking import Group, Standings
-from fer.report.table import Number, Row, Table, percent, points, score_cells
+from fer.report.table import Link, Number, Row, Table, mean_and_sd, percent, points, score_cells
 from fer.report.verdict import extent, interval_note, is_clear
 
 
 def scores_table(group: Group, stem: str) -> Table:
-    note = "Each run on all of its own samples and classes; the ranking uses only shared ones. "
-    note = note * (len(group.entries) > 1) + interval_note(group.entries[0].predictions)
+    note = "The ranking takes only the samples that all runs share, so its figures differ. "
+    note = note * group.has_two_scores + interval_note(group.entries[0].predictions)
+    title = "Scores" + " on each run's own samples" * group.has_two_scores
     rows = [_score_row(entry) for entry in group.ranked]
-    return Table(f"{stem}.scores", "Scores", group.context, rows, note)
+    return Table(f"{stem}.scores", title, group.context, rows, note)
+
+
+def spread_table(group: Group, stem: str) -> Table:
+    rows = [
+        {"Run": entry.name}
+        | spread_cells(entry.predictions)
+        | {"Accuracy % over folds": mean_and_sd(spread(entry.predictions, "fold", "accuracy"))}
+        | {"Accuracy % over seeds": mean_and_sd(spread(entry.predictions, "seed", "accuracy"))}
+        | {
+            "Validation UAR %": validation_cell(entry.validation)
+            if entry.variant == "plain"
+            else ""
+        }
+        for entry in group.ranked
+    ]
+    note = spread_note([entry.predictions for entry in group.entries])
+    note = "Each run on its own samples. " * group.has_two_scores + note
+    return Table(f"{stem}.mean-and-sd", "Mean and standard deviation", group.context, rows, note)
+
+
+def spread_cells(predictions: pd.DataFrame) -> Row:
+    return {
+        "UAR %": percent(estimates(predictions)["uar"]),
+        "UAR % over folds": mean_and_sd(spread(predictions, "fold")),
+        "UAR % over seeds": mean_and_sd(spread(predictions, "seed")),
+    }
+
+
+def validation_cell(predictions: pd.DataFrame) -> Number:
+    return percent(headline(predictions)["uar"])
+
+
+def spread_note(tables: list[pd.DataFrame]) -> str:
+    folds, seeds = (
+        " or ".join(map(str, sorted({table[over].nunique() for table in tables} - {1})))
+        for over in ("fold", "seed")
+    )
+    over = " and over ".join([f"{folds} folds"] * bool(folds) + [f"{seeds} seeds"] * bool(seeds))
+    sentences = [
+        f"UAR % pools all test answers. {interval_note(tables[0])}",
+        f"Means ± standard deviations are over {over}." * bool(over),
+        "Each was trained with one seed, so a lead may be its luck." * (not seeds),
+    ]
+    return " ".join(filter(None, sentences))
 
 
 def ranking_table(group: Group, stem: str) -> Table:
     shared = group.places[0].predictions
     rows = [{"Run": place.entry.name} | score_cells(place.scores) for place in group.places]
     note = f"On the {extent(shared)} that these runs share. {interval_note(shared)}"
-    return Table(f"{stem}.ranking", "Ranking", group.context, rows, note)
+    return Table(f"{stem}.ranking", "Ranking on shared samples", group.context, rows, note)
 
 
 def pairs_table(group: Group, stem: str) -> Table:
@@ -33,7 +82,7 @@ def pairs_table(group: Group, stem: str) -> Table:
         "In points, on the shared samples. A lead is clear if its 95% interval leaves out zero. "
         "Of many pairs with no real difference, one in twenty looks clear."
     )
-    return Table(f"{stem}.pairs", "Paired comparisons", group.context, rows, note)
+    return Table(f"{stem}.paired-comparisons", "Paired comparisons", group.context, rows, note)
 
 
 def lost_table(group: Group, stem: str) -> Table:
@@ -48,7 +97,13 @@ def lost_table(group: Group, stem: str) -> Table:
         if run.variant == "plain" and run.result.metrics["dropped_test_clips"]
     ]
     note = "Test clips without a usable face get no answer. Here each counts as a wrong one."
-    return Table(f"{stem}.lost", "Scores with lost clips as errors", group.context, rows, note)
+    return Table(
+        f"{stem}.scores-with-lost-clips",
+        "Scores with lost clips as errors",
+        group.context,
+        rows,
+        note,
+    )
 
 
 def gaps_table(dataset: Standings) -> Table:
@@ -75,14 +130,16 @@ def cost_table(dataset: Standings) -> Table:
             "Run": result.run,
             "Parameters": Number(result.parameters),
             "Weights MB": Number(result.weights_bytes / 1e6, ",.2f"),
-            "Training s": Number(sum(fold["seconds"] for fold in result.histories.values())),
+            "Training s": Number(result.training_s),
             "Prediction ms": Number(result.predict_ms, ",.1f"),
             "Device": result.device,
         }
         for result in (run.result for run in dataset.runs)
     ]
     note = "Training covers all folds. Prediction is of one sample whose faces are already aligned."
-    return Table(f"{dataset.dataset}.cost", "Size and speed", _context(dataset), rows, note)
+    return Table(
+        f"{dataset.dataset}.size-and-speed", "Size and speed", _context(dataset), rows, note
+    )
 
 
 def funnel_table(dataset: Standings) -> Table:
@@ -90,28 +147,38 @@ def funnel_table(dataset: Standings) -> Table:
     alike: dict[str, list[Entry]] = {}
     for run in dataset.runs:
         alike.setdefault(run.result.funnel.model_dump_json(), []).append(run)
-    funnels = {", ".join(r.name for r in runs): runs[0].result.funnel for runs in alike.values()}
-    steps = {"Clips found": {name: funnel.clips_found for name, funnel in funnels.items()}}
-    for name, funnel in funnels.items():
-        for lost in funnel.left_out:
-            step = steps.setdefault(f"Left out: {lost.reason}", {})
-            step[name] = step.get(name, 0) + lost.clips
-    for title, field in {
-        "Clips used": "clips_used",
-        "Samples made from them": "samples",
-        "Of which derived neutrals": "derived_neutrals",
-        "Copies of held-out files, not trained on": "duplicates",
-    }.items():
-        steps[title] = {name: getattr(funnel, field) for name, funnel in funnels.items()}
-    rows = [
-        {"Step": title} | {name: Number(counts.get(name, 0)) for name in funnels}
-        for title, counts in steps.items()
-        if any(counts.values())
+    firsts = {", ".join(run.name for run in runs): runs[0] for runs in alike.values()}
+
+    def counts(title: str, field: str) -> Row:
+        found = {name: getattr(run.result.funnel, field) for name, run in firsts.items()}
+        return (
+            {"Step": title} | {n: Number(v) for n, v in found.items()}
+            if any(found.values())
+            else {}
+        )
+
+    rows = [counts("Clips found", "clips_found")]
+    reasons = (lost.reason for run in firsts.values() for lost in run.result.funnel.left_out)
+    rows += [_left_out_row(reason, firsts) for reason in dict.fromkeys(reasons)]
+    rows += [
+        counts("Clips used", "clips_used"),
+        counts("Samples made from them", "samples"),
+        counts("Of which derived neutrals", "derived_neutrals"),
+        counts("Copies of held-out files, not trained on", "duplicates"),
     ]
     across = any(run.is_transfer for run in dataset.runs)
     note = "A run across datasets counts the clips of all of them." * across
-    title = "From files to samples"
-    return Table(f"{dataset.dataset}.funnel", title, _context(dataset), rows, note)
+    title, rows = "From files to samples", [row for row in rows if row]
+    return Table(f"{dataset.dataset}.files-to-samples", title, _context(dataset), rows, note)
+
+
+def _left_out_row(reason: str, runs: dict[str, Entry]) -> Row:
+    cells = {}
+    for name, run in runs.items():
+        clips = sum(lost.clips for lost in run.result.funnel.left_out if lost.reason == reason)
+        cells[name] = Number(clips, url=faces_url(run, "left-out", reason=reason) * bool(clips))
+    most = max(cells.values(), key=lambda cell: cell.value)
+    return {"Step": Link(f"Left out: {reason}", most.url), **cells}
 
 
 def _score_row(entry: Entry) -> Row:

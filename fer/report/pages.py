@@ -1,5 +1,7 @@
 """Writing the report's pages and files."""
 
+import base64
+import hashlib
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -13,7 +15,8 @@ from fer.report import verdict
 from fer.report.contents import chapter
 from fer.report.entry import chance
 from fer.report.exports import write_table, write_text
-from fer.report.gallery import galleries
+from fer.report.gallery import Faces
+from fer.report.links import faces_url
 from fer.report.ranking import Standings
 from fer.report.table import Table, percent
 
@@ -42,7 +45,15 @@ def write_report(datasets: Sequence[Standings], origin: Origin, out: Path) -> No
 
 
 def write_faces(datasets: Sequence[Standings], out: Path) -> None:
-    _render(out / "faces.html", datasets=[(dataset, galleries(dataset)) for dataset in datasets])
+    faces = Faces()
+    script = (Path(__file__).parent / "templates/faces.js").read_text("utf-8")
+    _render(
+        out / "faces.html",
+        datasets=[(dataset, faces.galleries(dataset)) for dataset in datasets],
+        catalogue=faces.catalogue(datasets),
+        script=script,
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+    )
 
 
 def _runs_table(datasets: Sequence[Standings]) -> Table:
@@ -57,7 +68,7 @@ def _runs_table(datasets: Sequence[Standings]) -> Table:
         for run in dataset.runs
     ]
     note = "A data hash covers the content of the files used and the labels given to them."
-    return Table("runs", "Runs", "", rows, note)
+    return Table("", "Runs", "", rows, note)  # it has no files
 
 
 def _render(file: Path, **values: Any) -> None:
@@ -68,5 +79,6 @@ def _render(file: Path, **values: Any) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals.update(words=verdict, percent=percent, chance=chance)
+    templates.globals.update(words=verdict, percent=percent, chance=chance, faces_url=faces_url)
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     write_text(file, templates.get_template(file.name).render(values))

@@ -1,6 +1,6 @@
 """The report's figures."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from fer.evaluation import metrics
 from fer.evaluation.intervals import Estimate
 from fer.report.chart import ACCENT, MUTED, Chart
 from fer.report.entry import Entry, chance
+from fer.report.links import faces_url
+from fer.training.curves import mean_curve
 
 _LONGEST_LABEL = 22
 _GUIDE: dict[str, Any] = {"color": MUTED, "linewidth": 0.8, "linestyle": (0, (3, 3))}
@@ -33,19 +35,22 @@ def intervals(chart: Chart, uars: dict[str, Estimate], guess: float) -> Chart:
 
 def confusion(entry: Entry) -> Chart:
     chart = Chart(f"{entry.stem}.confusion", "Confusion", entry.context)
-    return _matrix(chart, metrics.confusion(entry.predictions, entry.classes), entry.classes)
+    counts = metrics.confusion(entry.predictions, entry.classes)
+    return _matrix(
+        chart, counts, entry.classes, lambda a, b: faces_url(entry, "all", truth=a, answer=b)
+    )
 
 
 def level_confusion(entry: Entry) -> Chart:
     context = entry.context + "; derived levels" * entry.result.levels_derived
-    chart = Chart(f"{entry.stem}.levels", "Confusion of levels", context)
+    chart = Chart(f"{entry.stem}.level-confusion", "Confusion of levels", context)
     levels = entry.result.card["task"]["levels"]
     return _matrix(chart, np.array(entry.result.levels["confusion"]), levels)
 
 
 def learning(entry: Entry) -> Chart:
-    note = "A line per fold. Dots mark the epochs that were kept."
-    chart = Chart(f"{entry.stem}.learning", "Learning", entry.context, note)
+    note = "A line per fold and seed. Dots mark the epochs that were kept."
+    chart = Chart(f"{entry.stem}.learning-curves", "Learning", entry.context, note)
     with chart.drawing() as axes:
         for history in entry.result.histories.values():
             uars = [100 * epoch["validation_uar"] for epoch in history["epochs"]]
@@ -59,9 +64,8 @@ def learning(entry: Entry) -> Chart:
 
 def losses(entry: Entry) -> Chart:
     note = "Means over folds. Validation loss is the emotion's cross-entropy, whatever is trained."
-    chart = Chart(f"{entry.stem}.loss", "Loss", entry.context, note)
-    folds = [pd.DataFrame(history["epochs"]) for history in entry.result.histories.values()]
-    means = pd.concat(folds).groupby(level=0).mean()
+    chart = Chart(f"{entry.stem}.loss-curves", "Loss", entry.context, note)
+    means = pd.DataFrame(mean_curve(entry.result.histories.values()))
     with chart.drawing() as axes:
         for side, colour in ("training", MUTED), ("validation", ACCENT):
             axes.plot(means.index + 1, means[f"{side}_loss"], ".-", color=colour, label=side)
@@ -104,7 +108,12 @@ def _by_epoch(axes: Axes, label: str, top: float | None) -> None:
     axes.set(xlabel="Epoch", ylabel=label, ylim=(0, top))
 
 
-def _matrix(chart: Chart, counts: np.ndarray, names: Sequence[str]) -> Chart:
+def _matrix(
+    chart: Chart,
+    counts: np.ndarray,
+    names: Sequence[str],
+    url_of: Callable[[str, str], str] | None = None,
+) -> Chart:
     chart.note = "Counts of answers, shaded by their share of the row."
     shares = counts / counts.sum(1, keepdims=True).clip(1)
     labels = [n if len(n) <= _LONGEST_LABEL else n[: _LONGEST_LABEL - 1] + "…" for n in names]
@@ -113,7 +122,11 @@ def _matrix(chart: Chart, counts: np.ndarray, names: Sequence[str]) -> Chart:
         for row, column in zip(*counts.nonzero(), strict=True):
             shade = to_rgba(ACCENT, 0.04 + 0.56 * shares[row, column])
             corner = column - 0.48, row - 0.48
-            axes.add_artist(Rectangle(corner, 0.96, 0.96, fc=shade, in_layout=False))
+            axes.add_artist(cell := Rectangle(corner, 0.96, 0.96, fc=shade, in_layout=False))
+            if url_of:
+                cell.set_gid(gid := f"link-{len(chart.links)}")
+                actual, answer = names[row], names[column]
+                chart.links[gid] = url_of(actual, answer), f"Faces: {actual}, answered {answer}"
             count = str(counts[row, column])
             axes.text(column, row, count, ha="center", va="center", size=8, in_layout=False)
         axes.set_xticks(range(len(names)), labels, rotation=35, ha="right", rotation_mode="anchor")

@@ -29,7 +29,9 @@ def published_tables(run: Entry) -> Iterator[Table]:
         ]
         if rows and not run.is_transfer:
             title = f"{run.name} beside its paper"
-            yield Table(f"{run.stem}.published", title, run.context, rows, _differences(run, paper))
+            yield Table(
+                f"{run.stem}.beside-its-paper", title, run.context, rows, _differences(run, paper)
+            )
 
 
 def _differences(run: Entry, paper: dict[str, Any]) -> str:

@@ -44,6 +44,15 @@ class Group:
         places = [Place(e, t, estimates(t)) for e, t in zip(self.entries, tables, strict=True)]
         return sorted(places, key=lambda place: -place.scores["uar"].value)
 
+    @cached_property
+    def has_two_scores(self) -> bool:
+        """Whether what the entries share is less than some of them were tested on."""
+        return any(
+            len(place.predictions) < len(place.entry.predictions)
+            or place.scores["uar"].value != place.entry.scores["uar"].value
+            for place in self.places
+        )
+
     @property
     def ranked(self) -> list[Entry]:
         return [place.entry for place in self.places] or self.entries

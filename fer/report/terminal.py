@@ -1,64 +1,74 @@
-"""The results in a few lines of text."""
+"""The results in a few lines of text. Nothing is ever cut short."""
 
+import shutil
+import sys
+import textwrap
 from collections.abc import Sequence
-from dataclasses import replace
 
-from rich import box
-from rich.console import Console, JustifyMethod
-from rich.table import Table as Grid
+from rich.cells import cell_len
 
-from fer.report.overview import scores_table
-from fer.report.ranking import Standings
-from fer.report.table import Number, Row, Table
-from fer.report.verdict import gap_sentence, verdict
+from fer.evaluation.metrics import spread
+from fer.report.ranking import Group, Standings
+from fer.report.table import Number, Row, Table, percent
+from fer.report.verdict import gap_sentence, own_samples_note, verdict
 from fer.runtime import layout
 
+_FILE_WIDTH = 100
+_GAP = "  "
 
-def print_results(datasets: Sequence[Standings]) -> None:
-    console = _console()
-    if not datasets:
-        console.print(
-            "There are no runs yet: `fer add NAME PATH` registers a dataset and its runs."
-        )
+
+def screen_width() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else _FILE_WIDTH
+
+
+def summary(datasets: Sequence[Standings], width: int = _FILE_WIDTH) -> str:
+    parts = ["There are no runs yet: `fer add NAME PATH` registers a dataset and its runs."]
+    parts *= not datasets
     for dataset in datasets:
-        for group in dataset.groups:
-            print_table(_brief(scores_table(group, dataset.dataset)))
-            if len(group.entries) > 1:
-                console.print(verdict(group).evidence)
-        for gap in dataset.gaps:
-            console.print(f"\n{gap_sentence(gap)}")
-    console.print(f"\nThe full report: {layout.REPORTS / 'index.html'}")
+        parts += [as_text(_brief(group), width) for group in dataset.groups]
+        parts += [textwrap.fill(gap_sentence(gap), width) for gap in dataset.gaps]
+    return "\n\n".join([*parts, f"The full report: {layout.REPORTS / 'index.html'}"])
 
 
-def print_table(table: Table) -> None:
-    grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for column in table.columns:
-        is_numeric = column in table.numeric_columns
-        justify: JustifyMethod = "right" if is_numeric else "left"
-        grid.add_column(
-            column, justify=justify, overflow="fold", no_wrap=is_numeric or column == "Run"
-        )
-    for texts in table.texts:
-        grid.add_row(*texts)
-    console = _console()
-    console.print(f"\n{table.context}", style="bold")
-    console.print(grid)
+def as_text(table: Table, width: int) -> str:
+    """Columns that do not fit go on below."""
+    blocks = table.blocks(lambda column: cell_len(_column(table, column)[0] + _GAP), width + 2)
+    grids = (
+        "\n".join(
+            _GAP.join(line).rstrip()
+            for line in zip(*(_column(table, name) for name in block.columns), strict=True)
+        ).lstrip("\n")
+        for block in blocks
+    )
+    context, note = (textwrap.fill(text, width) for text in (table.context, table.note))
+    return "\n".join([context, "\n\n".join(grids), note]).rstrip()
 
 
-def _brief(scores: Table) -> Table:
-    """Fits 80 columns."""
-    rows: list[Row] = [
-        {
-            column: replace(cell, interval=None)
-            if isinstance(cell, Number) and column != "UAR %"
-            else cell
-            for column, cell in row.items()
-            if column != "Chance %"
-        }
-        for row in scores.rows
-    ]
-    return replace(scores, rows=rows)
+def _column(table: Table, name: str) -> list[str]:
+    """Lines of one width: two for the heading, a rule, and the cells."""
+    cells = [" ".join(str(cell).split()) for cell in table.cells(name)]
+    width = max(map(cell_len, [*cells, *name.split()]))
+    while len(heading := textwrap.wrap(name, width)) > 2:
+        width += 1
+    lines = [*[""] * (2 - len(heading)), *heading, "─" * width, *cells]
+    pads = [" " * (width - cell_len(line)) for line in lines]
+    pairs = (pads, lines) if name in table.numeric_columns else (lines, pads)
+    return [left + right for left, right in zip(*pairs, strict=True)]
 
 
-def _console() -> Console:
-    return Console(markup=False, emoji=False, highlight=False)
+def _brief(group: Group) -> Table:
+    shared = {place.entry: place.scores["uar"].value for place in group.places}
+    rows = []
+    for entry in group.ranked:
+        own = entry.predictions
+        row: Row = {"Run": entry.name, "UAR %": percent(entry.scores["uar"])}
+        for over in "fold", "seed":
+            found = spread(own, over)
+            row[f"{over.title()} sd"] = percent(found.sd) if found else ""
+        row["Shared UAR %"] = percent(shared[entry]) if group.has_two_scores else ""
+        row["Accuracy %"] = percent(entry.scores["accuracy"].value)
+        row["Macro F1 %"] = percent(entry.scores["macro_f1"].value)
+        row["Classes"] = Number(own["label"].nunique())
+        rows.append(row | {"Samples": Number(own["sample"].nunique())})
+    note = f"{verdict(group).evidence} {own_samples_note(group)}" * (len(rows) > 1)
+    return Table("", "", group.context, rows, note)

@@ -40,6 +40,13 @@ def verdict(group: Group) -> Verdict:
     return Verdict(claim, f"{evidence}, which is too little to tell them apart.")
 
 
+def own_samples_note(group: Group) -> str:
+    return group.has_two_scores * (
+        "These runs keep different clips or classes, so each has two scores. Rank them by the "
+        "shared samples. Quote a run alone by its own samples, as its metrics.json does."
+    )
+
+
 def gap_sentence(gap: Gap) -> str:
     strict, loose = (
         f"{percent(place.scores['uar']).figure}% under {place.entry.result.protocol.description}"

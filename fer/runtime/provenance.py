@@ -32,7 +32,7 @@ _STAGES = {
         "training/folds.py training/loader.py training/loop.py training/run.py",
         "numpy opencv-python scikit-learn timm torch",
     ),
-    "evaluate": ("evaluation", ""),
+    "evaluate": ("evaluation studies/settings.py training/curves.py", ""),
     "report": ("evaluation report studies/results.py", ""),
 }
 STAGES = tuple(_STAGES)
@@ -48,7 +48,8 @@ def code_digest(*names: str) -> str:
     """Of these files and folders, named relative to `fer/`."""
     paths = [_PACKAGE / name for name in names]
     files = [file for path in paths for file in (path, *sorted(path.rglob("*"))) if file.is_file()]
-    return files_digest(file for file in files if file.suffix in (".py", ".html", ".css", ".yaml"))
+    kinds = ".py", ".html", ".css", ".js", ".yaml"
+    return files_digest(file for file in files if file.suffix in kinds)
 
 
 def files_digest(files: Iterable[Path]) -> str:

@@ -16,7 +16,7 @@ from fer.runtime.cache import digest
 from fer.runtime.errors import FerError
 from fer.runtime.provenance import STAGES, provenance
 from fer.studies.results import load_entries
-from fer.workspace.params import Params
+from fer.workspace.params import Params, Run
 from fer.workspace.plan import plan_runs
 from fer.workspace.tools import dvc, git
 
@@ -54,19 +54,22 @@ class Experiment:
         run, reference = self.params.runs[self.key], self.finished_as()
         if not reference:
             raise FerError(f"the experiment on {self.key} did not finish, for the reason above")
-        folder = layout.data("evaluate", run.dataset, run.name)
-        with TemporaryDirectory() as root:
-            try:
-                DVCFileSystem(".", rev=reference).get(
-                    folder.as_posix(), str(root / folder), recursive=True
-                )
-            except FileNotFoundError as error:
-                name = reference.rpartition("/")[2]
-                raise FerError(
-                    f"DVC's cache no longer holds the results of {name}; "
-                    f"after `dvc exp remove {name}` it is trained again"
-                ) from error
-            return load_entries(self.params, run, Path(root))[0]
+        return stored_entry(self.params, run, reference)
+
+
+def stored_entry(params: Params, run: Run, reference: str) -> Entry:
+    """The run's result as an experiment left it."""
+    folder, name = layout.data("evaluate", run.dataset, run.name), reference.rpartition("/")[2]
+    with TemporaryDirectory() as root:
+        try:
+            files = DVCFileSystem(".", rev=reference)
+            files.get(folder.as_posix(), str(root / folder), recursive=True)
+        except FileNotFoundError as error:
+            raise FerError(
+                f"DVC's cache no longer holds the results of {name}; "
+                f"after `dvc exp remove {name}` it can be run again"
+            ) from error
+        return load_entries(params, run, Path(root))[0]
 
 
 def _inputs(params: Params, key: str) -> list[Any]:

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-from fer.evaluation.result import Result, read_predictions
+import pandas as pd
+
+from fer.evaluation.result import Result, left_out_file, read_predictions
 from fer.report.entry import Entry
 from fer.report.ranking import Standings, standings
 from fer.runtime import layout
@@ -26,12 +28,16 @@ def load_entries(params: Params, run: Run, root: Path = Path()) -> list[Entry]:
     folder = root / layout.data("evaluate", run.dataset, run.name)
     if not folder.is_dir():
         raise FerError(f"{run.name} on {run.dataset} has no results yet: run `dvc repro`")
+    if not left_out_file(folder).exists():
+        raise FerError(f"{run.name}'s results come from an earlier fer: run `dvc repro`")
     result = Result.load(folder)
     card, parent = result.card, (run.start_from or "").removesuffix(TWIN_SUFFIX)
     recipe = card["preprocessing"]["labels"], params.augment.get(result.recipe)
     return Entry(
         result,
         read_predictions(folder),
+        read_predictions(folder, "validation"),
+        pd.read_parquet(left_out_file(folder)),
         method=digest(result.model, card["settings"], recipe, run.sources, parent),
         data_format=params.datasets[run.dataset].format,
         off_paper=_off_paper(result),

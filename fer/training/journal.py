@@ -23,6 +23,21 @@ class Journal:
     def is_finished(self) -> bool:
         return "seconds" in self.history
 
+    @property
+    def steps(self) -> int:
+        """Its epochs so far; a model that has none takes one step."""
+        return len(self.epochs) or int(self.is_finished)
+
+    @property
+    def worked_s(self) -> float:
+        return self.history.get("seconds", max(self.seconds, default=0))
+
+    @classmethod
+    def of(cls, history: dict[str, Any]) -> Self:
+        """For a finished model whose own journal is gone."""
+        seconds = history["seconds"]
+        return cls(time.time() - seconds, [seconds] * len(history["epochs"]), history)
+
     @classmethod
     def read(cls, work: Path, fit: Fit) -> Self | None:
         try:

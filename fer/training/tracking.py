@@ -3,19 +3,21 @@
 import logging
 import os
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 from mlflow import MlflowClient, MlflowException
-from mlflow.entities import Metric, Param
+from mlflow.entities import Metric, Param, RunTag
 from sqlalchemy.exc import SQLAlchemyError
 
 from fer.runtime.errors import FerError
 from fer.runtime.files import atomic
 from fer.runtime.layout import workspace_root
+
+PARENT = "mlflow.parentRunId"
 
 _SQLITE = "sqlite:///"
 
@@ -60,11 +62,25 @@ class Tracker:
                 else self.client.create_experiment(experiment, artifacts, kind)
             )
 
+    def start(
+        self, name: str, params: Mapping[str, Any], tags: Mapping[str, str], started: float
+    ) -> str:
+        """Returns the run's id. Times are Unix seconds."""
+        run = self.client.create_run(self.experiment_id, _ms(started), dict(tags), name)
+        self.client.log_batch(run.info.run_id, params=[Param(k, str(v)) for k, v in params.items()])
+        return run.info.run_id
+
+    def finish(self, run_id: str, ended: float, history: Mapping[str, Any]) -> None:
+        params = [Param(key, str(history[key])) for key in ("best_epoch", "examples")]
+        self.client.log_batch(run_id, params=params, tags=[RunTag("device", history["device"])])
+        self.client.set_terminated(run_id, "FINISHED", _ms(ended))
+
     @contextmanager
-    def run(self, name: str, params: Mapping[str, Any], tags: Mapping[str, str]) -> Iterator[str]:
-        """Yields the run's id; the run ends as failed if the block does."""
-        run_id = self.client.create_run(self.experiment_id, None, dict(tags), name).info.run_id
-        self.client.log_batch(run_id, params=[Param(k, str(v)) for k, v in params.items()])
+    def run(
+        self, name: str, params: Mapping[str, Any], tags: Mapping[str, str], started: float = 0
+    ) -> Iterator[str]:
+        """Yields the run's id. If the block fails, so do the run and its unfinished folds."""
+        run_id = self.start(name, params, tags, started or time.time())
         status = "FAILED"
         try:
             yield run_id
@@ -73,22 +89,37 @@ class Tracker:
             status = "KILLED"
             raise
         finally:
-            self.client.set_terminated(run_id, status)
+            for own in *self._children(run_id, " and attributes.status = 'RUNNING'"), run_id:
+                self.client.set_terminated(own, status)
 
-    def end_abandoned(self, tag: str, value: str) -> None:
-        """A process that was killed has left its run marked as running."""
-        wanted = f"tags.{tag} = '{value}' and attributes.status = 'RUNNING'"
-        for run in self.client.search_runs([self.experiment_id], wanted):
-            self.client.set_terminated(run.info.run_id, "KILLED")
+    def delete_unfinished(self, training_key: str) -> None:
+        """With their folds. The UI still lists them, as deleted."""
+        wanted = f"tags.training_key = '{training_key}' and tags.part = 'run'"
+        for run_id in self._find(f"{wanted} and attributes.status != 'FINISHED'"):
+            for own in *self._children(run_id), run_id:
+                if self.client.get_run(own).info.status == "RUNNING":
+                    self.client.set_terminated(own, "KILLED")
+                self.client.delete_run(own)
 
-    def log_metrics(self, run_id: str, *steps: Mapping[str, float]) -> None:
-        now_ms = int(time.time() * 1000)
-        metrics = [
-            Metric(name, value, now_ms, step)
-            for step, values in enumerate(steps, 1)
-            for name, value in values.items()
+    def log_scores(self, run_id: str, scores: Mapping[str, float]) -> None:
+        """At step 0, which the UI draws as bars. So a score never shares its name with a curve."""
+        now = _ms(time.time())
+        self.client.log_batch(run_id, [Metric(name, v, now, 0) for name, v in scores.items()])
+
+    def log_curves(
+        self,
+        run_id: str,
+        group: str,
+        epochs: Sequence[Mapping[str, float]],
+        times: Sequence[float],
+        skipped: int = 0,
+    ) -> None:
+        points = [
+            Metric(f"{group}/{name}", value, _ms(times[epoch]), epoch + 1)
+            for epoch in range(skipped, len(epochs))
+            for name, value in epochs[epoch].items()
         ]
-        self.client.log_batch(run_id, metrics)
+        self.client.log_batch(run_id, points)
 
     def log_files(self, run_id: str, *files: Path) -> None:
         for file in files:
@@ -96,8 +127,17 @@ class Tracker:
 
     def has_run(self, run_id: str) -> bool:
         """A model that came by `dvc pull` has its run in someone else's store."""
-        wanted = f"attributes.run_id = '{run_id}'"
-        return bool(self.client.search_runs([self.experiment_id], wanted))
+        return bool(self._find(f"attributes.run_id = '{run_id}'"))
+
+    def _children(self, run_id: str, condition: str = "") -> list[str]:
+        return self._find(f"tags.`{PARENT}` = '{run_id}'{condition}")
+
+    def _find(self, wanted: str) -> list[str]:
+        return [run.info.run_id for run in self.client.search_runs([self.experiment_id], wanted)]
+
+
+def _ms(seconds: float) -> int:
+    return int(seconds * 1000)
 
 
 def _create_if_absent(database: Path) -> None:

@@ -1,0 +1,120 @@
+"""A table as LaTeX that fits its page, with booktabs and no other package."""
+
+import re
+import textwrap
+from dataclasses import replace
+from itertools import batched
+
+from rich.cells import cell_len
+
+from fer.report.table import Cell, Number, Table
+
+# Of \footnotesize. The text of `article` is 39 to 43 wide, and a column of two about 27.
+_PAGE_EM, _COLUMN_EM = 38.5, 26
+_GAP_EM = 0.8
+_PAGE_LINES = 36
+_LONGEST_LINE = 26  # letters
+# Close to Computer Modern's widths, and rather too much.
+_WIDTHS = {" .,:;'()[]iljft": 0.33, "0123456789": 0.5, "mw%&+-±<>@#_": 0.8, "MW": 1}
+_EMS = {letter: em for letters, em in _WIDTHS.items() for letter in letters}
+
+_ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*"}  # these may follow a row's \\
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        '"': r"\texttt{\char34}",
+        "`": r"\texttt{\char18}",
+        "±": r"$\pm$",
+    }
+)
+
+
+def as_latex(table: Table) -> str:
+    """Columns that do not fit go on below, and rows that do not fit on the next page."""
+    blocks = table.blocks(lambda column: _width_em(table, column), _PAGE_EM)
+    is_narrow = sum(_width_em(table, column) for column in table.columns) <= _COLUMN_EM
+    tallest = max(len(_lines(cell)) for row in table.rows for cell in row.values())
+    count = max(1, (_PAGE_LINES // len(blocks) - 3) // tallest)
+    pages = [
+        [(block, rows) for block in group]
+        for group in batched(blocks, _PAGE_LINES // (3 + tallest) or 1, strict=False)
+        for rows in batched(range(len(table.rows)), count, strict=False)
+    ]
+    floats: list[str] = []
+    for page in pages:
+        caption = rf"\caption{{{_text(f'{table.title} ({table.context})')}}}"
+        head = [caption, rf"\label{{tab:{table.name}}}"]
+        if floats:
+            head = [rf"\tablename~\ref{{tab:{table.name}}}, continued\par"]
+        grids = [line for block, rows in page for line in _grid(block, rows)]
+        note = [rf"\smallskip{{\raggedright {_text(table.note)}\par}}"] * bool(table.note)
+        kind = "table" if is_narrow else "table*"
+        style = rf"\footnotesize\setlength{{\tabcolsep}}{{{_GAP_EM / 2}em}}"
+        body = [r"\centering", *head, style, *grids, *note]
+        floats.append("\n".join([rf"\begin{{{kind}}}[tp]", *body, rf"\end{{{kind}}}", ""]))
+    return "\\clearpage\n".join(floats)  # LaTeX can keep only so many floats waiting
+
+
+def _grid(table: Table, rows: tuple[int, ...]) -> list[str]:
+    sides = {c: "r" if c in table.numeric_columns else "l" for c in table.columns}
+    header = [_stack([*map(_text, _heading(table, c))], "b", side) for c, side in sides.items()]
+    body = [
+        [_cell(table.rows[row].get(c, ""), side, row == table.chosen) for c, side in sides.items()]
+        for row in rows
+    ]
+    first, *others = (" & ".join(cells) + r" \\" for cells in [header, *body])
+    opening = rf"\smallskip\begin{{tabular}}{{@{{}}{''.join(sides.values())}@{{}}}}"
+    return [opening, r"\toprule", first, r"\midrule", *others, r"\bottomrule", r"\end{tabular}\par"]
+
+
+def _cell(cell: Cell, side: str, is_bold: bool) -> str:
+    lines = [*map(_text, _lines(cell))]
+    if isinstance(cell, Number):
+        lines = [line.replace("-", "$-$") for line in lines]
+        lines[1:] = [rf"{{\scriptsize {line}}}" for line in lines[1:]]
+    if is_bold:
+        lines = [rf"\textbf{{{line}}}" for line in lines]
+    return _stack(lines, "t", side)
+
+
+def _stack(lines: list[str], anchor: str, side: str) -> str:
+    if len(lines) < 2:
+        return "".join(lines)
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{r'\\'.join(lines)}\end{{tabular}}"
+
+
+def _lines(cell: Cell) -> list[str]:
+    if not isinstance(cell, Number):
+        return textwrap.wrap(" ".join(cell.split()), _LONGEST_LINE) or [""]
+    interval = [f"[{cell.range.replace(' to', ',')}]"] * bool(cell.interval)
+    return [str(replace(cell, interval=None)), *interval]
+
+
+def _heading(table: Table, column: str) -> list[str]:
+    widest = max(len(line) for cell in table.cells(column) for line in _lines(cell))
+    word = min(max(map(len, column.split()), default=0), _LONGEST_LINE)
+    return textwrap.wrap(column, max(widest, word, 10))
+
+
+def _width_em(table: Table, column: str) -> float:
+    widths = [_em(line) for line in _heading(table, column)]
+    for row, cell in enumerate(table.cells(column)):
+        widths += [_em(line) * (1.15 if row == table.chosen else 1) for line in _lines(cell)]
+    return max(widths) + _GAP_EM
+
+
+def _em(text: str) -> float:
+    return sum(
+        _EMS.get(letter, 0.8 if letter.isupper() else 0.54) * cell_len(letter) for letter in text
+    )
+
+
+def _text(text: str) -> str:
+    escaped = " ".join(text.split()).translate(_ESCAPES)
+    return re.sub("-(?=-)", "-{}", escaped)  # two would join into a dash
