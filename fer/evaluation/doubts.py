@@ -16,7 +16,8 @@ def doubtful_labels(predictions: pd.DataFrame) -> set[str]:
     by_sample = predictions.groupby("sample")
     chances = by_sample[list(predictions.filter(regex="^p_"))].mean()
     chances.columns = chances.columns.str.removeprefix("p_")
-    labels, answers, confidence = by_sample["label"].first(), chances.idxmax(axis=1), chances.max(1)
+    labels = by_sample["label"].first()
+    answers, confidence = chances.idxmax(axis=1), chances.max(axis=1)
     for_label = chances.to_numpy()[range(len(labels)), chances.columns.get_indexer(labels)]
     right = answers == labels
     sure = confidence >= confidence.where(right).groupby(answers).transform("quantile", 0.25)

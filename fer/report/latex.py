@@ -3,7 +3,7 @@
 import re
 import textwrap
 from dataclasses import replace
-from itertools import batched
+from itertools import batched, product
 
 from rich.cells import cell_len
 
@@ -12,7 +12,7 @@ from fer.report.table import Cell, Number, Table
 # Of \footnotesize. The text of `article` is 39 to 43 wide, and a column of two about 27.
 _PAGE_EM, _COLUMN_EM = 38.5, 26
 _GAP_EM = 0.8
-_PAGE_LINES = 36
+_PAGE_LINES = 34
 _LONGEST_LINE = 26  # letters
 # Close to Computer Modern's widths, and rather too much.
 _WIDTHS = {" .,:;'()[]iljft": 0.33, "0123456789": 0.5, "mw%&+-±<>@#_": 0.8, "MW": 1}
@@ -37,17 +37,9 @@ _ESCAPES = str.maketrans(
 
 def as_latex(table: Table) -> str:
     """Columns that do not fit go on below, and rows that do not fit on the next page."""
-    blocks = table.blocks(lambda column: _width_em(table, column), _PAGE_EM)
     is_narrow = sum(_width_em(table, column) for column in table.columns) <= _COLUMN_EM
-    tallest = max(len(_lines(cell)) for row in table.rows for cell in row.values())
-    count = max(1, (_PAGE_LINES // len(blocks) - 3) // tallest)
-    pages = [
-        [(block, rows) for block in group]
-        for group in batched(blocks, _PAGE_LINES // (3 + tallest) or 1, strict=False)
-        for rows in batched(range(len(table.rows)), count, strict=False)
-    ]
     floats: list[str] = []
-    for page in pages:
+    for page in _pages(table):
         caption = rf"\caption{{{_text(f'{table.title} ({table.context})')}}}"
         head = [caption, rf"\label{{tab:{table.name}}}"]
         if floats:
@@ -59,6 +51,19 @@ def as_latex(table: Table) -> str:
         body = [r"\centering", *head, style, *grids, *note]
         floats.append("\n".join([rf"\begin{{{kind}}}[tp]", *body, rf"\end{{{kind}}}", ""]))
     return "\\clearpage\n".join(floats)  # LaTeX can keep only so many floats waiting
+
+
+def _pages(table: Table) -> list[list[tuple[Table, tuple[int, ...]]]]:
+    """For each, its grids: a block of columns, and the numbers of some rows."""
+    heading = 2 + max(len(_heading(table, column)) for column in table.columns)
+    tallest = max(len(_lines(cell)) for row in table.rows for cell in row.values())
+    per_grid = min(len(table.rows), max(1, (_PAGE_LINES - heading) // tallest))
+    grids = product(
+        table.blocks(lambda column: _width_em(table, column), _PAGE_EM),
+        batched(range(len(table.rows)), per_grid, strict=False),
+    )
+    per_page = max(1, _PAGE_LINES // (heading + per_grid * tallest))
+    return [list(page) for page in batched(grids, per_page, strict=False)]
 
 
 def _grid(table: Table, rows: tuple[int, ...]) -> list[str]:

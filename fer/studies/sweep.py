@@ -47,7 +47,7 @@ def gather_sweep(name: str, patterns: list[str]) -> tuple[Table, dict[str, list[
 
 
 def arms_of(entries: list[Entry]) -> list[Arm]:
-    """Entries that differ in their seeds alone make one arm. Of a repeated seed, the last counts."""
+    """Entries that differ in their seeds alone make one arm. A repeated seed counts once."""
     _require_same_folds(entries)
     arms: dict[str, Row] = {}
     trials: dict[str, dict[int, Entry]] = defaultdict(dict)

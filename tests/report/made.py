@@ -1,11 +1,18 @@
 """Results made up for tests, scored by the real metrics."""
 
+from dataclasses import dataclass
+
+import cv2
 import numpy as np
 import pandas as pd
 
 from fer.evaluation import metrics
 from fer.evaluation.result import Result
+from fer.faces.track import CROP_PX, Track
+from fer.recipes.labels import Labels
 from fer.report.entry import Entry
+from fer.runtime import layout
+from fer.runtime.shards import ShardWriter
 
 CLASSES = ("anger", "fear", "happiness")
 PROTOCOLS = {
@@ -38,6 +45,11 @@ def predictions(right, classes=CLASSES, people=8, takes=4, seed=0):
     )
 
 
+def seeded(*tables):
+    """As one run's, with a seed each."""
+    return pd.concat([t.assign(seed=seed) for seed, t in enumerate(tables)], ignore_index=True)
+
+
 def entry(run, table, dataset="lab", protocol="subject", result=None, **fields):
     """`result` overrides fields of the Result, and `fields` those of the Entry."""
     classes = [column.removeprefix("p_") for column in table.filter(regex="^p_")]
@@ -53,6 +65,7 @@ def entry(run, table, dataset="lab", protocol="subject", result=None, **fields):
             "settings": {"fusion_weight": 0.5},
             "task": {"classes": classes, "levels": [], "lbp_px": 32},
         },
+        "settings": {},
         "protocol": {"name": protocol, "description": description, "people_apart": people_apart},
         "synthetic": False,
         "levels_derived": False,
@@ -72,6 +85,7 @@ def entry(run, table, dataset="lab", protocol="subject", result=None, **fields):
         "levels": {},
         "multilabel": {},
         "histories": {"1": {"epochs": epochs, "best_epoch": 2, "seconds": 3.0}},
+        "training_s": 3.0,
         "parameters": 1000,
         "weights_bytes": 4000,
         "predict_ms": 1.5,
@@ -79,4 +93,34 @@ def entry(run, table, dataset="lab", protocol="subject", result=None, **fields):
         "data_hash": "da7a",
         "mlflow_run": "f10e",
     }
-    return Entry(Result(**values | (result or {})), table, **{"method": run} | fields)
+    gone = {"dataset": dataset, "clip": "gone.mp4", "subject": "p0", "label": classes[0]}
+    left_out = pd.DataFrame([gone | {"reason": "no face"}])
+    fields = {"method": run, "validation": table, "left_out": left_out} | fields
+    return Entry(Result(**values | (result or {})), table, **fields)
+
+
+@dataclass
+class Flat:
+    """A track whose crops are plain grays: `gray`, and then 20 lighter in each frame."""
+
+    gray: int
+
+    @property
+    def key(self):
+        return f"{64 * self.gray:x}"  # all in one shard
+
+    def arrays(self):
+        pixels = (np.full((CROP_PX, CROP_PX), self.gray + 20 * n, np.uint8) for n in range(3))
+        crops = [cv2.imencode(".jpg", one)[1].tobytes() for one in pixels]
+        rows = np.arange(3)
+        return Track(rows, rows / 25, np.zeros((3, 4)), np.zeros((3, 68, 2)), crops).to_arrays()
+
+
+def store_faces(dataset, table, grays):
+    """What faces.html reads from the working folder. `grays` gives each clip's, as in `Flat`."""
+    ShardWriter(layout.data("align", dataset)).write({c: Flat(g) for c, g in grays.items()}, "")
+    samples = table.drop_duplicates("sample")[["sample", "clip", "label"]]
+    samples = samples.assign(shape="onset", rows=[[0, 1, 2]] * len(samples))
+    Labels(samples[["clip"]], samples, [], False).save(layout.data("labels", dataset, "default"))
+    layout.data("frontal").mkdir(exist_ok=True)
+    samples[["clip"]].assign(frontal=True).to_parquet(layout.data("frontal", f"{dataset}.parquet"))

@@ -2,10 +2,13 @@ import csv
 import io
 from html import escape
 
+import pytest
 from markdown_it import MarkdownIt
 
-from fer.report.exports import as_csv, as_latex, as_markdown
+from fer.report.exports import as_csv, as_markdown, write_table
+from fer.report.latex import as_latex
 from fer.report.table import Number, Table
+from tests.report.readers import compiled
 
 TEXTS = ["=1+1", "@a", "a|b", "<b>x</b> &amp;", "*x* _y_ `z` [a](b)", "a\\", r"\input{x} 5% $"]
 SCORES = Table(
@@ -40,9 +43,33 @@ def test_csv_keeps_numbers_as_numbers_beside_their_protocol():
     ]
 
 
+def test_each_format_gives_the_sd_and_marks_the_chosen_row():
+    rows = [{"Run": name, "UAR": Number(60, ".1f", sd=sd)} for name, sd in (("a", 0), ("b", 2.5))]
+    table = Table("t", "T", "lab", rows, chosen=1)
+    assert "| a | 60.0 ± 0.0 |\n| **b** | **60.0 ± 2.5** |" in as_markdown(table)
+    assert r"\textbf{b} & \textbf{60.0 $\pm$ 2.5}" in as_latex(table)
+    found = [(row["UAR sd"], row["Chosen"]) for row in csv.DictReader(io.StringIO(as_csv(table)))]
+    assert found == [("0", ""), ("2.5", "yes")]
+
+
 def test_latex_holds_no_command_of_the_users():
     assert r"\textbackslash{}input\{x\} 5\% \$ & 1 \\" in as_latex(texts_table())
     lines = as_latex(SCORES).splitlines()
-    assert r"a\_b & -1.2 (-3.0 to +0.5) \\" in lines
     assert r"{[}c{]} &  \\" in lines
-    assert "4 subject folds" in lines[2]
+    assert lines[2:4] == [r"\caption{Scores (lab: 4 subject folds)}", r"\label{tab:lab.scores}"]
+
+
+@pytest.mark.parametrize("layout", ["11pt", "12pt", "twocolumn"])
+def test_latex_fits_the_page_whatever_the_table(tmp_path, layout):
+    score = Number(-100, "+.1f", (-100, 100))
+    tables = {
+        "texts": [{"Label": text, "Count": score} for text in [*TEXTS, 'é -- "a" !`b`']],
+        "wide": [{"Step": "WM_" * 40} | {f"run_{n}, " * n: score for n in range(1, 14)}] * 5,
+        "long": [{"Person": f"Z{n}", "Accuracy %": Number(n)} for n in range(2000)],
+        "narrow": [{"Run": "a" * 20, "UAR %": score, "Gain": score}],
+    }
+    for name, rows in tables.items():
+        write_table(Table(name, "T", "lab: 4 subject folds", rows, "A note. " * 40, 0), tmp_path)
+    compiled(sorted(tmp_path.glob("*.tex")), tmp_path, layout)
+    assert (tmp_path / "long.tex").read_text().count("Z") == 2000
+    assert (tmp_path / "wide.tex").read_text().count("+100.0]") == 13 * 5

@@ -1,13 +1,14 @@
-import shutil
+import re
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from fer.evaluation.fusion import fusion_curve
+from fer.evaluation.metrics import headline
 from fer.evaluation.multilabel import level_scores, multilabel_scores
 from fer.report.pages import Origin, write_faces, write_report
 from fer.report.ranking import standings
-from tests.report.made import CLASSES, entry, predictions
+from tests.report.made import CLASSES, entry, predictions, seeded
+from tests.report.readers import compiled, visit
 
 MARKUP = "<img src=x>$^$"
 ORIGIN = Origin("c0ffee", "path: </pre><script>alert(1)</script>")
@@ -34,33 +35,15 @@ def report(tmp_path_factory):
     odd = predictions(0.8, (MARKUP, "fear")).assign(meta_site=MARKUP, subject=None)
     entries = [
         entry("sfcn", odd, "demo", "random_clips", {"synthetic": True}),
-        entry("hybrid", predictions(0.85)),
+        entry("hybrid", seeded(predictions(0.85), predictions(0.9, seed=4))),
         entry("hybrid", predictions(0.95), variant="person_calibrated"),
         entry("hybrid_random", predictions(1), protocol="random_clips", method="hybrid"),
-        entry("dfscn", predictions(0.55, seed=3), result=curve, variant="fused"),
+        entry("dfscn", predictions(0.55, people=24, seed=3), result=curve, variant="fused"),
         multilabel_entry(),
     ]
     folder = tmp_path_factory.mktemp("reports")
     write_report(standings(entries), ORIGIN, folder)
     return folder
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("there is no chromium on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-def visit(browser, file, **options):
-    """The page with all its sections open, and whatever it requested or complained of."""
-    page, events = browser.new_page(**options), []
-    page.on("request", lambda request: events.append(request.url))
-    page.on("console", lambda message: events.append(message.text))
-    page.goto(file.as_uri())
-    page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
-    return page, events
 
 
 @pytest.mark.parametrize(("width", "scheme"), [(360, "dark"), (1200, "light")])
@@ -99,6 +82,53 @@ def test_markup_stays_text_and_there_is_no_picture(browser, report):
     assert MARKUP in page.locator("td").all_inner_texts()
     assert MARKUP in page.locator("svg text").all_text_contents()
     assert page.inner_text("pre") == ORIGIN.params
+
+
+def test_both_of_a_runs_scores_are_on_the_card_under_their_names(browser, report):
+    real, drawn = visit(browser, report / "index.html")[0].locator(".answer").all_inner_texts()
+    table = predictions(0.55, people=24, seed=3)
+    shared, own = (100 * headline(part)["uar"] for part in (table[:96], table))
+    assert "Shared samples\nOwn samples" in real
+    assert re.search(rf"dfscn fused\n{shared:.1f} .*\n{own:.1f} of 288\n", real)
+    assert "own samples" not in drawn
+
+
+def test_every_table_and_figure_links_to_its_files_and_every_file_is_linked(browser, report):
+    page, _ = visit(browser, report / "index.html")
+    linked = page.locator(".files a").evaluate_all("all => all.map(a => a.getAttribute('href'))")
+    assert sorted(linked) == sorted(f.relative_to(report).as_posix() for f in report.glob("*/*"))
+    assert page.locator("figure:not(:has(.files)) h4").all_inner_texts() == ["Runs"]
+    assert {"tables/lab.mean-and-sd.tex", "tables/lab.random_clips.scores.csv"} < set(linked)
+
+
+def test_print_shows_closed_sections_and_cuts_nothing(browser, report):
+    page = browser.new_page(viewport={"width": 680, "height": 900})  # A4 inside its margins
+    page.goto((report / "index.html").as_uri())
+    parts = page.locator("td, pre, svg")
+    count_hidden = "all => all.filter(one => !one.checkVisibility()).length"
+    assert parts.evaluate_all(count_hidden) > 100
+    page.emulate_media(media="print")
+    assert parts.evaluate_all(count_hidden) == 0
+    sticks_out = "one => one.scrollWidth > one.clientWidth || one.scrollHeight > one.clientHeight"
+    assert not page.locator("html, .scroll").evaluate_all(
+        f"([html, ...boxes]) => html.scrollWidth > 680 || boxes.some({sticks_out})"
+    )
+
+
+def test_on_a_phone_just_the_tables_that_scroll_say_so(browser, report):
+    page, _ = visit(browser, report / "index.html", viewport={"width": 360, "height": 800})
+    page.screenshot()  # scroll timelines start with a frame
+    states = page.locator(".scroll:has(table)").evaluate_all(
+        """all => all.map(box => [
+            box.scrollWidth > box.clientWidth,
+            box.querySelector('.more').checkVisibility({visibilityProperty: true}),
+        ])"""
+    )
+    assert {tuple(state) for state in states} == {(True, True), (False, False)}
+
+
+def test_every_table_compiles_and_fits_the_page(report, tmp_path):
+    compiled(sorted(report.glob("tables/*.tex")), tmp_path)
 
 
 def test_every_file_of_synthetic_figures_says_so(report):

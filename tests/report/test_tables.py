@@ -4,11 +4,11 @@ import pytest
 from fer.evaluation.fusion import fusion_curve
 from fer.report.ablations import compare_arms, fusion_weights
 from fer.report.breakdown import class_table, slice_table, slices
-from fer.report.overview import funnel_table
+from fer.report.overview import funnel_table, spread_table
 from fer.report.published import published_tables
 from fer.report.ranking import standings
-from fer.report.terminal import print_results
-from tests.report.made import entry, predictions
+from fer.report.terminal import summary
+from tests.report.made import entry, predictions, seeded
 
 
 def test_recall_and_precision_by_class():
@@ -76,7 +76,10 @@ def test_nothing_is_shown_where_nothing_was_published(run, form):
 
 def test_arms_are_averaged_over_trials_and_compared_with_the_first():
     rights = {"without": (0, 0), "with": (0, 1)}
-    arms = {arm: [entry("sfcn", predictions(r)) for r in own] for arm, own in rights.items()}
+    arms = {
+        arm: [entry("sfcn", predictions(right).assign(seed=n)) for n, right in enumerate(own)]
+        for arm, own in rights.items()
+    }
     table, chart = compare_arms("lab.lbp", "LBP", arms)
     row = table.rows[1]
     assert (row["UAR %"].value, row["Gain"].value, row["UAR % by trial"]) == (50, 50, "0.0, 100.0")
@@ -90,19 +93,27 @@ def test_the_fusion_study_runs_from_one_network_to_the_other():
     assert [table.texts[0][:2], table.texts[-1][:2]] == [["0.0", "0.0"], ["1.0", "100.0"]]
 
 
-def test_the_terminal_gives_each_figure_with_its_protocol(capsys):
+def test_mean_and_sd_stand_beside_the_pooled_score():
+    run = entry("sfcn", seeded(predictions(1), predictions(0)), validation=predictions(1))
+    table = spread_table(standings([run])[0].groups[0], "lab")
+    row = dict(zip(table.columns, table.texts[0], strict=True))
+    assert row["UAR %"].startswith("50.0 (")
+    assert (row["UAR % over folds"], row["UAR % over seeds"]) == ("50.0 ± 0.0", "50.0 ± 70.7")
+    assert row["Validation UAR %"] == "100.0"
+    assert "over 4 folds and over 2 seeds" in table.note
+
+
+def test_the_terminal_gives_each_figure_with_its_protocol():
     drawn = entry("sfcn", predictions(1), "demo", "random_clips", {"synthetic": True})
-    print_results(standings([drawn]))
-    lines = capsys.readouterr().out.splitlines()
-    assert lines[1] == "demo: 4 random clip folds; people may be on both sides; synthetic data"
-    assert lines[4].split() == [
-        "sfcn",
-        "100.0",
-        "(94.5",
-        "to",
-        "100.0)",
-        "100.0",
-        "100.0",
-        "3",
-        "96",
-    ]
+    lines = summary(standings([drawn])).splitlines()
+    assert lines[0] == "demo: 4 random clip folds; people may be on both sides; synthetic data"
+    assert " ".join(lines[4].split()) == "sfcn 100.0 (94.5 to 100.0) 0.0 100.0 100.0 3 96"
+
+
+@pytest.mark.parametrize("width", [60, 80])
+def test_a_narrow_terminal_loses_no_word_or_digit(width):
+    long = entry("a_run_with_a_very_long_name", seeded(predictions(0.9), predictions(0.8)))
+    datasets = standings([long, entry("sfcn", predictions(0.5, people=100))])
+    narrow, wide = summary(datasets, width), summary(datasets, 500)
+    assert max(map(len, narrow.splitlines())) <= width
+    assert set(narrow.split()) == set(wide.split()) > {"1,200", "Accuracy", "Shared", "Seed"}

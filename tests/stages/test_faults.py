@@ -59,7 +59,7 @@ def test_a_killed_align_redoes_no_finished_clip(demo):
     assert contents("data/align/demo/*") == unbroken
 
 
-def test_a_killed_training_redoes_no_finished_fold_and_is_marked_in_mlflow(demo):
+def test_a_killed_training_redoes_no_finished_fold_and_has_one_whole_curve_in_mlflow(demo):
     key, first_fold = set_run("sfcn", epochs=3), "folds/1/history.json"
     run_stages("")
     kill_when(lambda: inodes(f".cache/train/*/{first_fold}"), "stages.train", key)
@@ -69,9 +69,10 @@ def test_a_killed_training_redoes_no_finished_fold_and_is_marked_in_mlflow(demo)
 
     client = MlflowClient(f"sqlite:///{demo}/mlflow.db")
     runs = client.search_runs([client.get_experiment_by_name("demo").experiment_id])
-    statuses = [run.info.status for run in runs if run.info.run_name == "sfcn"]
-    assert statuses == ["FINISHED", "KILLED"]
-    assert all(run.info.status != "RUNNING" for run in runs)
+    assert [run.info.status for run in runs] == ["FINISHED"] * 4
+    for run in (run for run in runs if run.data.tags["part"] != "run"):
+        curve = client.get_metric_history(run.info.run_id, "curves/training_loss")
+        assert [point.step for point in curve] == [1, 2, 3]
 
 
 def with_little_room(*stage):

@@ -1,12 +1,14 @@
 """The report stage and the studies under real DVC, on a miniature of CK+ that git ignores."""
 
 import csv
+import re
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from fer.cli.main import app
+from fer.runtime.errors import FerError
 from fer.runtime.files import file_sha256, read_json
 from fer.workspace import project
 from fer.workspace.tools import dvc, git
@@ -63,7 +65,7 @@ def test_the_leakage_check_gives_both_runs_scores(leakage):
 
 
 def test_the_papers_figure_comes_with_the_sizes_that_differ(leakage):
-    text = Path("reports/tables/ck.multirate.published.md").read_text("utf-8")
+    text = Path("reports/tables/ck.multirate.beside-its-paper.md").read_text("utf-8")
     assert "96.2" in text
     assert r"model.epochs: 1 -\> 150" in text
 
@@ -71,9 +73,16 @@ def test_the_papers_figure_comes_with_the_sizes_that_differ(leakage):
 def test_faces_are_on_one_page_that_neither_git_nor_dvc_keeps(leakage):
     faces = Path("reports/faces.html").read_text("utf-8")
     assert "data:image/jpeg" in faces
-    assert "Most confident mistakes of multirate" in faces
+    assert '"run":"multirate"' in faces
     assert "data:image" not in Path("reports/index.html").read_text("utf-8")
-    offered = git("ls-files", "--others", "--exclude-standard", "--", ":!reports/ablations").split()
+    offered = git(
+        "ls-files",
+        "--others",
+        "--exclude-standard",
+        "--",
+        ":!reports/ablations",
+        ":!reports/sweeps",
+    ).split()
     assert {Path(name).name for name in offered} == {"metrics.json", "summary.txt"}
     stored = {file_sha256(file) for file in Path(".dvc/cache").rglob("*") if file.is_file()}
     assert file_sha256(Path("reports/index.html")) in stored
@@ -101,6 +110,21 @@ def test_an_ablation_adds_its_table_and_plot_and_changes_nothing_else(leakage):
 
     assert fer("ablate", "lbp").count("is done already") == 2
     assert files() == after
+
+    said = fer("results", "--sweep", "multirate")
+    assert re.search(r"\n  false: lbp-without-\w+\n  true: lbp-with-\w+\n", said)
+    with Path("reports/sweeps/ck.multirate.model.lbp.csv").open() as table:
+        rows = list(csv.DictReader(table))
+    assert [float(row["UAR %"]) for row in rows] == list(arms.values())
+    metrics = read_json(Path("reports/ck/multirate/metrics.json"))
+    for column, name in (
+        ("Validation UAR %", "validation_uar"),
+        ("UAR % over folds sd", "uar_fold_sd"),
+    ):
+        assert float(rows[1][column]) == pytest.approx(100 * metrics[name], abs=1e-3)
+    assert "lbp-without" not in fer("results", "--sweep", "ck-multirate", "lbp-with-*")
+    with pytest.raises(FerError, match="no finished experiment is called lpb"):
+        fer("results", "--sweep", "multirate", "lpb")
 
 
 def test_studies_are_listed_without_a_workspace():
