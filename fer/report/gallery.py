@@ -2,7 +2,8 @@
 
 import base64
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
+from itertools import batched, chain
 from typing import Any, NamedTuple
 
 import cv2
@@ -18,12 +19,15 @@ from fer.report.ranking import Standings
 from fer.runtime import layout
 from fer.runtime.cache import cache_folder
 from fer.runtime.files import atomic
+from fer.runtime.npz import Stored
+from fer.runtime.parallel import run_jobs
 from fer.runtime.provenance import code_digest
 from fer.runtime.shards import Shards
 
 _SIZE_PX = 112
 _SMALL_PX, _MANY = 64, 5000  # so that the page of a large dataset still opens at once
 _SHOWN = 12
+_PER_JOB = 2000
 _JPEG = [cv2.IMWRITE_JPEG_QUALITY, 75, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
 
 type Frame = tuple[str, str, int]  # dataset, clip, and a row of its track or _MIDDLE
@@ -115,20 +119,19 @@ class Faces:
         code = code_digest("report/gallery.py", "features/pictures.py")
         file = cache_folder("faces", code, size_px) / "pictures.parquet"
         kept = dict(pd.read_parquet(file).to_numpy()) if file.exists() else {}
-        drawn: dict[str, str] = {}
-
-        def picture(dataset: str, clip: str, row: int) -> str | None:
-            if not (stored := self._shards(dataset).get(clip)):
-                return None
-            if (key := f"{stored.key}/{row}") not in drawn:
-                drawn[key] = kept.get(key) or _face(Track.from_arrays(stored.read), row, size_px)
-            return drawn[key]
-
-        pictures = [picture(*frame) for frame in self._frames]
-        if drawn.keys() - kept.keys():
+        tracks = ((self._shards(dataset).get(clip), row) for dataset, clip, row in self._frames)
+        frames = [
+            (f"{stored.key}/{row}", stored, row) if stored else None for stored, row in tracks
+        ]
+        new = {key: (stored, row) for key, stored, row in filter(None, frames) if key not in kept}
+        jobs = list(batched(new.values(), _PER_JOB, strict=False))
+        workers = 1 if len(jobs) == 1 else None
+        drawn = run_jobs(partial(_faces, size_px), jobs, "drawing faces", workers)
+        kept |= zip(new, chain.from_iterable(drawn), strict=True)
+        if new:
             with atomic(file) as scratch:
-                pd.DataFrame(drawn.items(), columns=["frame", "jpeg"]).to_parquet(scratch)
-        return pictures
+                pd.DataFrame(kept.items(), columns=["frame", "jpeg"]).to_parquet(scratch)
+        return [kept[frame[0]] if frame else None for frame in frames]
 
     def _track(self, dataset: str, clip: str) -> Track:
         return Track.from_arrays(self._shards(dataset)[clip].read)
@@ -161,6 +164,10 @@ def _columns(table: pd.DataFrame) -> dict[str, list[Any]]:
 def _telling_rows(samples: pd.DataFrame) -> list[int]:
     pairs = zip(samples["rows"], samples["shape"], strict=True)
     return [int(rows[-1 if shape == "onset" else len(rows) // 2]) for rows, shape in pairs]
+
+
+def _faces(size_px: int, frames: Sequence[tuple[Stored, int]]) -> list[str]:
+    return [_face(Track.from_arrays(stored.read), row, size_px) for stored, row in frames]
 
 
 def _face(track: Track, row: int, size_px: int) -> str:

@@ -3,21 +3,20 @@
 import re
 import textwrap
 from dataclasses import replace
+from functools import cache
 from itertools import batched, product
 
+from matplotlib.font_manager import findfont, get_font
+from matplotlib.ft2font import LoadFlags
 from rich.cells import cell_len
 
 from fer.report.table import Cell, Number, Table
 
 # Of \footnotesize. The text of `article` is 39 to 43 wide, and a column of two about 27.
-_PAGE_EM, _COLUMN_EM = 38.5, 26
+_PAGE_EM, _COLUMN_EM = 39, 26
 _GAP_EM = 0.8
 _PAGE_LINES = 34
 _LONGEST_LINE = 26  # letters
-# Close to Computer Modern's widths, and rather too much.
-_WIDTHS = {" .,:;'()[]iljft": 0.33, "0123456789": 0.5, "mw%&+-±<>@#_": 0.8, "MW": 1}
-_EMS = {letter: em for letters, em in _WIDTHS.items() for letter in letters}
-
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # these may follow a row's \\
@@ -104,20 +103,32 @@ def _lines(cell: Cell) -> list[str]:
 def _heading(table: Table, column: str) -> list[str]:
     widest = max(len(line) for cell in table.cells(column) for line in _lines(cell))
     word = min(max(map(len, column.split()), default=0), _LONGEST_LINE)
-    return textwrap.wrap(column, max(widest, word, 10))
+    return textwrap.wrap(column, max(widest, word, min(len(column) // 2 + 2, _LONGEST_LINE), 8))
 
 
 def _width_em(table: Table, column: str) -> float:
+    """With the gap beside it."""
     widths = [_em(line) for line in _heading(table, column)]
     for row, cell in enumerate(table.cells(column)):
-        widths += [_em(line) * (1.15 if row == table.chosen else 1) for line in _lines(cell)]
+        own = [*map(_em, _lines(cell))]
+        if isinstance(cell, Number):  # a minus is as wide as a plus, and an interval is set smaller
+            figure, *interval = (_em(line.replace("-", "+")) for line in _lines(cell))
+            own = [figure, *(0.94 * width for width in interval)]
+        widths.append(max(own) * (1.16 if row == table.chosen else 1))
     return max(widths) + _GAP_EM
 
 
 def _em(text: str) -> float:
-    return sum(
-        _EMS.get(letter, 0.8 if letter.isupper() else 0.54) * cell_len(letter) for letter in text
-    )
+    return sum(map(_letter_em, text))
+
+
+@cache
+def _letter_em(letter: str) -> float:
+    """In Computer Modern, which Matplotlib brings along."""
+    if not re.fullmatch(r"[A-Za-z0-9 .,:;%+()\[\]-]", letter):
+        return 0.8 * cell_len(letter)
+    font = get_font(findfont("cmr10"))
+    return font.load_char(ord(letter), LoadFlags.NO_SCALE).horiAdvance / font.units_per_EM
 
 
 def _text(text: str) -> str:

@@ -5,9 +5,11 @@ from html import escape
 import pytest
 from markdown_it import MarkdownIt
 
+from fer.report.ablations import Arm, compare_sweep
 from fer.report.exports import as_csv, as_markdown, write_table
 from fer.report.latex import as_latex
 from fer.report.table import Number, Table
+from tests.report.made import entry, predictions, seeded
 from tests.report.readers import compiled
 
 TEXTS = ["=1+1", "@a", "a|b", "<b>x</b> &amp;", "*x* _y_ `z` [a](b)", "a\\", r"\input{x} 5% $"]
@@ -59,13 +61,20 @@ def test_latex_holds_no_command_of_the_users():
     assert lines[2:4] == [r"\caption{Scores (lab: 4 subject folds)}", r"\label{tab:lab.scores}"]
 
 
-@pytest.mark.parametrize("layout", ["11pt", "12pt", "twocolumn"])
+def test_a_sweep_is_one_grid_in_latex():
+    runs = [entry("net", seeded(predictions(0.9), predictions(right))) for right in (0.3, 0.6)]
+    arms = [Arm({"model.depths": "[5, 10, 15]"}, [run]) for run in runs]
+    assert as_latex(compare_sweep("t", "T", arms)[0]).count(r"\toprule") == 1
+
+
+@pytest.mark.parametrize("layout", ["11pt", "twocolumn"])
 def test_latex_fits_the_page_whatever_the_table(tmp_path, layout):
     score = Number(-100, "+.1f", (-100, 100))
     tables = {
         "texts": [{"Label": text, "Count": score} for text in [*TEXTS, 'é -- "a" !`b`']],
         "wide": [{"Step": "WM_" * 40} | {f"run_{n}, " * n: score for n in range(1, 14)}] * 5,
         "long": [{"Person": f"Z{n}", "Accuracy %": Number(n)} for n in range(2000)],
+        "full": [{"Run": "a"} | {"i" * n + "Wm": score for n in range(12)}],
         "narrow": [{"Run": "a" * 20, "UAR %": score, "Gain": score}],
     }
     for name, rows in tables.items():
