@@ -46,13 +46,14 @@ def _save_view(tracker: Tracker, name: str, wanted: str, varied: list[str]) -> s
 
 
 def _name_sweep(tracker: Tracker, runs: list[Run]) -> None:
-    """The UI shows no param until it is asked to, so the names do."""
+    """The UI shows no param until it is asked to, and cuts long names, so names start with them."""
     varied = _varied(runs)[:_MOST_IN_A_NAME]
     for run in runs:
         tags, params = run.data.tags, run.data.params
+        plain = f"{tags['run']} ({tags['dvc_experiment']})"
         values = [f"{key}={params[key][:40]}" for key in varied if key in params]
-        name = " ".join([tags["run"], *values, f"({tags['dvc_experiment']})"])
-        given = tags.get(_GIVEN_NAME, f"{tags['run']} ({tags['dvc_experiment']})")
+        name = " ".join([*values, plain])
+        given = tags.get(_GIVEN_NAME, plain)
         if run.info.run_name == given != name:
             tracker.client.update_run(run.info.run_id, name=name)
             tracker.client.set_tag(run.info.run_id, _GIVEN_NAME, name)

@@ -91,7 +91,7 @@ class _Fold:
             self.tracker.client.delete_run(self.run_id)
         self.run_id, self.logged, fit = "", None, self.fit
         self.run_id = self.tracker.start(
-            f"{self.parent_name}: {_title(fit)}",
+            f"{_title(fit)} of {self.parent_name}",
             {"fold": fit.fold, "seed": fit.seed},
             self.tags | {"part": "final model" if fit.fold == FINAL else "fold"},
             journal.started,

@@ -81,4 +81,4 @@ def test_latex_fits_the_page_whatever_the_table(tmp_path, layout):
         write_table(Table(name, "T", "lab: 4 subject folds", rows, "A note. " * 40, 0), tmp_path)
     compiled(sorted(tmp_path.glob("*.tex")), tmp_path, layout)
     assert (tmp_path / "long.tex").read_text().count("Z") == 2000
-    assert (tmp_path / "wide.tex").read_text().count("+100.0]") == 13 * 5
+    assert (tmp_path / "wide.tex").read_text().count("+100.0{]}") == 13 * 5

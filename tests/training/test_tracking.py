@@ -39,8 +39,8 @@ def test_a_run_has_its_folds_params_curves_metrics_and_artifacts(demo, capsys):
     assert said.count(": epoch ") == 6
 
     client, runs = runs_in(demo / "mlflow.db")
-    assert set(runs) == {"sfcn", "sfcn: fold 1", "sfcn: fold 2", "sfcn: final model"}
-    run, fold, folder = runs["sfcn"], runs["sfcn: fold 1"], demo / "models/demo/sfcn"
+    assert set(runs) == {"sfcn", "fold 1 of sfcn", "fold 2 of sfcn", "final model of sfcn"}
+    run, fold, folder = runs["sfcn"], runs["fold 1 of sfcn"], demo / "models/demo/sfcn"
     assert fold.data.tags["mlflow.parentRunId"] == run.info.run_id
     assert curve(client, fold, "curves/training_loss") == losses(folder / "folds/1")
     seconds = read_json(folder / "folds/1/history.json")["seconds"]
@@ -55,7 +55,7 @@ def test_a_run_has_its_folds_params_curves_metrics_and_artifacts(demo, capsys):
         assert [step for step, _ in curve(client, own, score)] == [0]
 
     metrics = read_json(demo / "reports/demo/sfcn/metrics.json")
-    by_fold = [runs[f"sfcn: fold {n}"].data.metrics["uar"] for n in (1, 2)]
+    by_fold = [runs[f"fold {n} of sfcn"].data.metrics["uar"] for n in (1, 2)]
     assert metrics["uar_fold_sd"] == pytest.approx(np.std(by_fold, ddof=1))
     assert metrics["uar_low"] < metrics["uar"] < metrics["uar_high"]
     assert metrics["uar_seed_sd"] is None
@@ -73,7 +73,7 @@ def test_curves_appear_live_and_outlast_a_break_without_doubling(demo, monkeypat
     def stops_once_two_epochs_show(trainer, epoch, seed):
         for _ in range(1200 * (epoch == 2)):
             client, runs = runs_in(demo / "mlflow.db")
-            fold = runs.get("sfcn: fold 1")
+            fold = runs.get("fold 1 of sfcn")
             if fold and len(curve(client, fold, "curves/training_loss")) == 2:
                 assert fold.info.status == "RUNNING"
                 raise KeyboardInterrupt
@@ -92,7 +92,7 @@ def test_curves_appear_live_and_outlast_a_break_without_doubling(demo, monkeypat
     client, runs = runs_in(demo / "mlflow.db")
     assert len(client.search_runs([runs["sfcn"].info.experiment_id])) == 4
     stored = losses(demo / "models/demo/sfcn/folds/1")
-    assert curve(client, runs["sfcn: fold 1"], "curves/training_loss") == stored
+    assert curve(client, runs["fold 1 of sfcn"], "curves/training_loss") == stored
 
 
 def test_a_sweeps_names_and_view_show_what_differs():
@@ -106,7 +106,7 @@ def test_a_sweeps_names_and_view_show_what_differs():
         if name == "b":
             tracker.client.update_run(run_id, name="my favourite")
     names = [tracker.client.get_run(run_id).info.run_name for run_id in ids]
-    assert names == ["net depths=[3] (a)", "my favourite", "net depths=[5, 10] (c)"]
+    assert names == ["depths=[3] net (a)", "my favourite", "depths=[5, 10] net (c)"]
     saved = tracker.client.get_experiment(tracker.experiment_id).tags["mlflow.sharedViewState.net"]
     view = json.loads(json.loads(saved)["state"])
     assert view["selectedColumns"] == ["params.`depths`", "metrics.`validation_uar`"]
@@ -119,7 +119,7 @@ def test_the_tracking_uri_is_honoured_and_a_failed_run_is_marked(demo, monkeypat
     with pytest.raises(FerError):
         run_stages("train", set_run("sfcn", learning_rate=1e30))
     runs = runs_in(demo / "other.db")[1]
-    assert runs["sfcn"].info.status == runs["sfcn: fold 1"].info.status == "FAILED"
+    assert runs["sfcn"].info.status == runs["fold 1 of sfcn"].info.status == "FAILED"
     assert not (demo / "mlflow.db").exists()
 
 
