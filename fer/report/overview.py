@@ -22,18 +22,15 @@ def scores_table(group: Group, stem: str) -> Table:
 
 
 def spread_table(group: Group, stem: str) -> Table:
-    rows = [
-        {"Run": entry.name}
-        | spread_cells(entry.predictions)
-        | {"Accuracy % over folds": mean_and_sd(spread(entry.predictions, "fold", "accuracy"))}
-        | {"Accuracy % over seeds": mean_and_sd(spread(entry.predictions, "seed", "accuracy"))}
-        | {
-            "Validation UAR %": validation_cell(entry.validation)
-            if entry.variant == "plain"
-            else ""
-        }
-        for entry in group.ranked
-    ]
+    """Accuracy gets one column, so that the table fits a paper's page."""
+    has_seeds = all(entry.predictions["seed"].nunique() > 1 for entry in group.entries)
+    over, rows = "seed" if has_seeds else "fold", []
+    for entry in group.ranked:
+        row = {"Run": entry.name} | spread_cells(entry.predictions)
+        row[f"Accuracy % over {over}s"] = mean_and_sd(spread(entry.predictions, over, "accuracy"))
+        if entry.variant == "plain":
+            row["Validation UAR %"] = validation_cell(entry.validation)
+        rows.append(row)
     note = spread_note([entry.predictions for entry in group.entries])
     note = "Each run on its own samples. " * group.has_two_scores + note
     return Table(f"{stem}.mean-and-sd", "Mean and standard deviation", group.context, rows, note)
