@@ -43,7 +43,10 @@ def make_plan(
     training = roles[roles["role"] == "train"]
     kinds = samples[["sample", "clip", "label", "derived"]].assign(held=False)
     if settings.hold:  # just like derived neutrals, so that the face alone tells them apart
-        kinds = pd.concat([kinds, kinds[samples["peak_stop"] > 0].assign(derived=True, held=True)])
+        held = kinds[samples["peak_stop"] > 0].assign(derived=True, held=True)
+        # About half as many as those that move, or neutrals would still outnumber each class's.
+        copies = max(1, len(settings.variants(False)) // len(settings.variants(True)) // 2)
+        kinds = pd.concat([kinds, *[held] * copies])
     plan = training.merge(kinds).merge(variants)
     if settings.balance:
         plan = pd.concat(_balanced(fold) for _, fold in plan.groupby("fold", sort=False))

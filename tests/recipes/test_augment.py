@@ -61,20 +61,20 @@ def test_balancing_fills_small_classes_and_loses_nothing():
 
 
 @pytest.mark.parametrize(
-    ("recipe", "shape", "peak"),
+    ("recipe", "shape", "peak", "copies"),
     [
-        ("multirate", "onset", [9, 10, 11]),
-        ("hybrid", "arc", [4, 5, 6, 7, 8]),
-        ("hybrid", "free", []),
+        ("multirate", "onset", [9, 10, 11], 3),
+        ("hybrid", "arc", [4, 5, 6, 7, 8], 1),
+        ("hybrid", "free", [], 0),
     ],
 )
-def test_expressions_also_stand_still_as_derived_neutrals_do(recipe, shape, peak):
+def test_expressions_also_stand_still_as_derived_neutrals_do(recipe, shape, peak, copies):
     points = np.tile(np.random.default_rng(0).normal(size=(68, 2)) * 50, (12, 1, 1))
     points[:, 57, 1] += 20 - 3 * abs(np.arange(12) - 6)
     samples = labelled(manifest(["anger"], shape=shape), recipe, points=points).samples
     roles = pd.DataFrame({"fold": ["1"], "clip": "clip0", "role": "train"})
     examples = planned_examples(samples, make_plan(samples, roles, PARAMS.augment[recipe]))
     held, neutral = examples[examples["held"]], examples[examples["derived"]]
-    assert [list(rows) for rows in held["rows"]] == [peak] * len(neutral)
+    assert [list(rows) for rows in held["rows"]] == [peak] * len(neutral) * copies
     assert set(held["label"]) <= {"anger"}
     assert set(held["sample"]).isdisjoint(samples["sample"])
