@@ -19,7 +19,7 @@ from fer.runtime.settings import Settings
 
 MOMENT_S = 3 / ASSUMED_FRAMES_PER_S  # the length of a derived neutral: the paper's three frames
 _SHARE = 1 / 4  # of a window: an answer may rest on no less
-_LONGEST_EXPECTED_S = 4.0  # of a longer window, only the face's own stay counts: people come and go
+_LONGEST_EXPECTED_S = 2.0  # of a longer window, only the face's own stay counts: people come and go
 _SLACK_S = 1e-4  # for the rounding of times
 _OPENING_SHARE = 1 / 4  # of a clip: a face that is first seen later may be expressive already
 _NEUTRAL_CLASS_SHARE = 1 / 4  # of the median class; fewer neutral clips are strays

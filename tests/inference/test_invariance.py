@@ -83,6 +83,11 @@ def test_each_real_face_gets_one_answer(trained, shared_data, name, answers):
     assert trained.predict(shared_data / "hard" / name)["status"].tolist() == ["ok"] * answers
 
 
+def test_someone_who_is_hidden_for_a_while_keeps_their_id_and_answers(trained, shared_data):
+    faces = trained.predict(shared_data / "hard/hidden", window_s=3).dropna(subset="face")
+    assert faces[["face", "status"]].values.tolist() == [[0, "ok"]] * 4
+
+
 def test_an_animation_is_a_clip(trained, shared_data):
     table = trained.predict(shared_data / "hard/neutral_then_smiling.webp", clip=True)
     assert table["frames"].item() > 1
