@@ -34,7 +34,7 @@ def upgrade(folder: Path) -> list[str]:
     with edited_params(root / layout.PARAMS) as document:
         if "sample_sets" in document:
             _from_format_1(document, root)
-        document.insert(0, "fer_version", fer.__version__)
+        document["fer_version"] = fer.__version__
         _add_what_is_new(document, shipped)
         params = derive_keys(document)
     ignored = (root / ".gitignore").read_text("utf-8").splitlines()
@@ -85,6 +85,8 @@ def _from_format_1(document: Any, root: Path) -> None:
     """Three kinds of run become one, and paths inside the workspace become relative."""
     groups = [dict(document["runs"]), document.pop("followups"), document.pop("transfers")]
     del document["sample_sets"]
+    document.insert([*document].index("runs") + 1, "fer_version", None)
+    document.yaml_set_comment_before_after_key("fer_version", "\n")
     for key, run in (item for group in groups for item in group.items()):
         model, section = run["model"], run["params"]
         if section == section_of(model):
