@@ -61,7 +61,7 @@ def check_target(path: Path, suffixes: Collection[str], inputs: Iterable[Path] =
 
 
 def _is_earlier_output(file: Path, suffix: str) -> bool:
-    """Tables are known by their columns, exactly as they were written: an edited one is kept."""
+    """A table is known by its header as written, so one that was saved with more is kept."""
     if suffix == ".parquet":
         try:
             return is_own_header(parquet.read_schema(file).names)

@@ -48,7 +48,10 @@ def load_plugins(*modules: str) -> None:
             raise FerError(f"{files[module]}{''.join(lines[-1:])}: {error!r}") from error
 
 
+def plugin_sources(module: str) -> list[Path]:
+    return sources_of(module, (f"{PACKAGE}.",))
+
+
 def plugin_digest(module: str) -> str:
     """Of what it and the plugins that it imports do: comments and layout do not count."""
-    files = sources_of(module, (f"{PACKAGE}.",))
-    return digest([ast.unparse(ast.parse(file.read_bytes())) for file in files])
+    return digest([ast.unparse(ast.parse(file.read_bytes())) for file in plugin_sources(module)])

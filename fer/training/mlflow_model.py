@@ -16,13 +16,13 @@ from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 import fer
 from fer.inference.columns import prediction_schema
 from fer.models.card import CARD, Card
-from fer.runtime.plugins import plugin_files
+from fer.runtime.plugins import PACKAGE, load_plugins, plugin_folders, plugin_sources
 from fer.training.tracking import Tracker, plain_store_errors
 
 # Named here because MLflow would find them by loading the model in a new process.
 _REQUIREMENTS = (
-    "ai-edge-litert av cachetools filelock joblib mlflow numpy opencv-python pandas pillow pip "
-    "platformdirs pyarrow pydantic rich safetensors scikit-learn scipy timm torch"
+    "ai-edge-litert av cachetools filelock joblib mlflow numpy opencv-python pandas pillow pillow-heif "
+    "pip platformdirs pyarrow pydantic rich safetensors scikit-learn scipy timm torch"
 )
 _SWITCHES = ("clip", "cropped", "sideways", "frame_folders")
 _TYPES = {
@@ -55,7 +55,7 @@ def log_model(tracker: Tracker, run_id: str, folder: Path) -> str:
             shutil.copyfile(folder / file, final / file)
         artifacts = {"model": str(final)}
         if card.plugin:
-            artifacts["plugins"] = str(plugin_files()[card.plugin.module].parent)
+            artifacts["plugins"] = _copy_plugin(card.plugin.module, Path(scratch, PACKAGE))
         logged = Model.log(  # `pyfunc.log_model` would reopen the run, and so change its duration
             artifact_path=None,
             flavor=mlflow.pyfunc,
@@ -69,6 +69,16 @@ def log_model(tracker: Tracker, run_id: str, folder: Path) -> str:
             metadata={"classes": card.task.classes, "synthetic": card.synthetic},
         )
     return logged.model_uri
+
+
+def _copy_plugin(module: str, folder: Path) -> str:
+    """With the plugins that it imports, and no others."""
+    load_plugins(module)
+    for file in plugin_sources(module):
+        home = next(parent for parent in file.parents if parent in plugin_folders())
+        (copy := folder / file.relative_to(home)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)
+    return str(folder)
 
 
 def _requirements(card: Card) -> list[str]:

@@ -10,6 +10,7 @@ from fer.inference import export
 from fer.inference.export import export_onnx
 from fer.runtime.errors import FerError
 from tests.inference.untrained import CLASSES, WINDOW_S, probabilities, save_untrained
+from tests.open_files import as_on_windows
 
 
 @pytest.mark.parametrize("name", ["multirate", "dfscn", "mlcnn", "hybrid"])
@@ -20,7 +21,8 @@ def test_onnx_runtime_gives_the_predictions_at_any_batch_size(
         hybrid_folder if name == "hybrid" else save_untrained(tmp_path, name, levels=["a", "b"])
     )
     file = tmp_path / "model.onnx"
-    export_onnx(folder, file)
+    with as_on_windows(tmp_path):
+        export_onnx(folder, file)
     predictor, session = fer.load(folder), onnxruntime.InferenceSession(file)
     expected = probabilities(predictor.predict([smile, crossing], clip=True))
     inputs = [predictor.onnx_inputs(clip) for clip in (smile, crossing)]

@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import mlflow
@@ -11,6 +12,7 @@ from fer.runtime.layout import workspace_root
 from fer.training.mlflow_model import log_model
 from fer.training.tracking import Tracker
 from tests.inference.untrained import probabilities
+from tests.test_setup import names
 
 USER = """
 import sys, mlflow
@@ -19,6 +21,10 @@ mlflow.set_tracking_uri(store)
 model = mlflow.pyfunc.load_model("models:/expressions/1")
 model.predict([clip, "missing.mp4"], params={"clip": True}).to_parquet("table.parquet")
 print(sys.modules["fer"].__file__)
+own = [module for name, module in sys.modules.items() if name.startswith("fer.")]
+used = (value for module in own for value in vars(module).values())
+names = {getattr(value, "__module__", None) or getattr(value, "__name__", "") for value in used}
+print(*{str(name).partition(".")[0] for name in names} - sys.stdlib_module_names - {"fer", ""})
 """
 
 
@@ -51,7 +57,10 @@ def test_a_registered_model_predicts_elsewhere_with_its_own_code(
     expected = probabilities(predictor.predict(smile, clip=True))
     assert probabilities(table)[:1] == pytest.approx(expected, abs=1e-6)
 
-    logged = Path(done.stdout.strip()).parents[2]
+    code, modules = done.stdout.splitlines()
+    logged, owners = Path(code).parents[2], packages_distributions()
+    pinned = names((logged / "requirements.txt").read_text().split())
+    assert [m for m in modules.split() if m in owners and not names(owners[m]) & pinned] == []
     assert (logged / "MLmodel").is_file()
     assert logged.is_relative_to(workspace_root() / "mlruns" / "faces")
     assert len([*logged.rglob("*.safetensors"), *logged.rglob("*.pkl")]) == 1

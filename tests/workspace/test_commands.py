@@ -12,6 +12,7 @@ from fer.workspace.plan import plan_runs
 from fer.workspace.tools import git
 from tests.datasets.miniatures import build_ck48, build_ckplus
 from tests.models.own import READER
+from tests.open_files import as_on_windows
 from tests.workspaces import add_run, preprocess, run_stages, set_params
 
 
@@ -195,7 +196,10 @@ def test_a_model_folder_runs_only_the_users_own_unchanged_plugin(fer, demo, tmp_
         assert fer("new-model", name).startswith("error: ")
     key = add_run("mine", settings={"epochs": 1})
     run_stages("labels split augment", "demo")
-    run_stages("train", key)
+    (demo / "plugins/private.py").touch()
+    with as_on_windows(demo):
+        run_stages("train evaluate", key)
+    assert [file.name for file in demo.glob("mlruns/**/artifacts/plugins/*.py")] == ["mine.py"]
     command = (
         "predict",
         demo / "models/demo/mine",
