@@ -48,7 +48,7 @@ def generate(settings: DemoSettings, out: Path) -> None:
         _draw(settings, drawn)
     files = [drawn / "labels.csv", *sorted(drawn.glob("clips/[!.]*"))]
     new = {file.relative_to(drawn).as_posix(): file_sha256(file) for file in files}
-    old = read_json(out / _RECORD) if (out / _RECORD).exists() else _unrecorded(out)
+    old = read_json(out / _RECORD) if (out / _RECORD).exists() else {}
     for name in sorted(old.keys() | new.keys()):
         file = out / name
         found = file_sha256(file) if file.exists() else None
@@ -63,13 +63,6 @@ def generate(settings: DemoSettings, out: Path) -> None:
             with atomic(file) as scratch:
                 shutil.copyfile(drawn / name, scratch)
     write_json(out / _RECORD, new)
-
-
-def _unrecorded(out: Path) -> dict[str, str]:
-    """Clips with the names that are drawn here, from before there was a record."""
-    names = [*(f"p[0-9]*_{label}" for label in EXPRESSIONS), "bad_*"]
-    files = (file for name in names for file in out.glob(f"clips/{name}.mp4"))
-    return {file.relative_to(out).as_posix(): file_sha256(file) for file in files}
 
 
 def _draw(settings: DemoSettings, out: Path) -> None:

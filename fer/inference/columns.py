@@ -49,11 +49,17 @@ def prediction_schema(classes: Sequence[str], levels: Sequence[str]) -> pa.Schem
     )
 
 
-def is_own_header(names: list[str]) -> bool:
+def is_own_table(table: pd.DataFrame) -> bool:
+    """It has just our columns, and each label is its row's likeliest class."""
+    names = [*map(str, table)]
     classes, levels = (
         [n.removeprefix(p) for n in names if n.startswith(p)] for p in ("p_", "intensity_")
     )
-    return names in (LANDMARKS.names, prediction_schema(classes, levels).names)
+    if names != prediction_schema(classes, levels).names:
+        return names == LANDMARKS.names
+    shares = table.filter(regex="^p_").dropna()
+    likeliest = shares.idxmax(axis=1).str.removeprefix("p_") if len(shares) else shares.index
+    return table["label"].dropna().astype(str).tolist() == likeliest.tolist()
 
 
 def landmark_rows(source: str, frame: TrackedFrame) -> Iterator[Row]:

@@ -1,18 +1,19 @@
 """The files that a prediction writes, checked before any work is done."""
 
-import mmap
 import os
-import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
-from pyarrow import ArrowInvalid, parquet
+import pandas as pd
+from ruamel.yaml import YAML, YAMLError
 
-from fer.inference.columns import is_own_header
+from fer.inference.columns import is_own_table
 from fer.inference.sources import File, Source
 from fer.inference.tables import FORMATS
 from fer.media.kinds import is_image
+from fer.runtime import layout
 from fer.runtime.errors import FerError
 
 SIGNATURE = "An output of fer"  # in the metadata of videos, plots and exported models
@@ -56,23 +57,28 @@ def check_target(path: Path, suffixes: Collection[str], inputs: Iterable[Path] =
     places = [real, real.parent] if is_image(real) else [real]
     if real.exists() and any(i.exists() and i.samefile(p) for i in inputs for p in places):
         raise FerError(f"{path} is an input, and is never overwritten")
+    if real.exists() and real in _registered_tables():
+        raise FerError(f"{path} is a dataset's label table, and is never overwritten")
     if real.exists() and real.stat().st_size and not _is_earlier_output(real, path.suffix.lower()):
         raise FerError(f"{path} exists and is not an earlier output; choose another name")
 
 
+def _registered_tables() -> list[Path]:
+    root = layout.workspace_root()
+    try:
+        datasets = YAML(typ="safe").load(root / layout.PARAMS)["datasets"]
+        return [(root / dataset["path"]).resolve() for dataset in datasets.values()]
+    except OSError, YAMLError, LookupError, TypeError, AttributeError:  # no workspace of ours
+        return []
+
+
 def _is_earlier_output(file: Path, suffix: str) -> bool:
-    """A table is known by its header as written, so one that was saved with more is kept."""
-    if suffix == ".parquet":
-        try:
-            return is_own_header(parquet.read_schema(file).names)
-        except ArrowInvalid:
-            return False
-    with file.open("rb") as opened:
-        if suffix not in FORMATS:
-            with mmap.mmap(opened.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                return content.find(SIGNATURE.encode()) >= 0
-        start = opened.read(1 << 16).decode(errors="replace")
-    if suffix == ".csv":
-        return is_own_header(start.partition("\n")[0].strip('"').split('","'))
-    first_row = start.removeprefix("[\n").partition("\n")[0]
-    return start == "[\n]\n" or is_own_header(re.findall(r'[{ ]"([^"]+)": ', first_row))
+    """A table with further columns or a corrected label is somebody's work."""
+    if suffix not in FORMATS:
+        with file.open("rb") as opened, mmap(opened.fileno(), 0, access=ACCESS_READ) as content:
+            return content.find(SIGNATURE.encode()) >= 0
+    try:
+        table = getattr(pd, f"read_{suffix[1:]}")(file)
+    except ValueError:
+        return False
+    return table.columns.empty or is_own_table(table)

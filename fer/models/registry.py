@@ -1,5 +1,6 @@
 """Every model by name. One is imported only when it is asked for."""
 
+from annotationlib import Format, get_annotations
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
@@ -27,6 +28,13 @@ _registered: dict[str, type[Model]] = {}
 
 def register_model[M: Model](name: str) -> Callable[[type[M]], type[M]]:
     def register(kind: type[M]) -> type[M]:
+        from fer.models.base import Model
+
+        if not issubclass(kind, Model) or "settings" not in _annotated(kind):
+            raise FerError(
+                f"{kind.__name__} must extend fer.models.base.Model, and name the type of its "
+                "settings, as in `settings: MySettings`"
+            )
         home = f"fer.models.{BUILT_IN[name]}" if name in BUILT_IN else None
         if (home or _registered.get(name, kind).__module__) != kind.__module__:
             raise FerError(f"there is a model called {name!r} already")
@@ -52,6 +60,12 @@ def model_type(name: str) -> type[Model]:
 
 def settings_type(kind: type[Model]) -> type[Settings]:
     return get_type_hints(kind)["settings"]
+
+
+def _annotated(kind: type[Model]) -> set[str]:
+    """The members that it declares, beyond those of Model itself."""
+    own = (base for base in kind.__mro__ if base.__module__ != "fer.models.base")
+    return {name for base in own for name in get_annotations(base, format=Format.STRING)}
 
 
 @cache

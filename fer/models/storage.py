@@ -32,6 +32,8 @@ def build(card: Card, origin: object = CARD) -> Model:
             )
     kind = model_type(card.model)
     model = kind(settings_type(kind).parse(card.settings, "settings", str(origin)), card.task)
+    if not hasattr(model, "input"):
+        raise FerError(f"{kind.__name__} must set `self.input`, such as Frames(size_px=48)")
     model.format_version = card.format_version
     return model
 

@@ -49,6 +49,11 @@ class Stored:
         with _blaming(self.shard):
             return {name: self.read(name) for name in _members(self.shard)[self.key]}
 
+    def checksum(self) -> str:
+        """Unlike the key, it outlasts a change of code that leaves the arrays as they were."""
+        with _blaming(self.shard):
+            return "".join(f"{one.CRC:08x}" for one in _members(self.shard)[self.key].values())
+
 
 def write_shard(folder: Path, compress: bool, entries: Sequence[Entry]) -> Path:
     """Holds one clip in memory at a time, and gives the same bytes for the same entries."""

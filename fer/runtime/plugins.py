@@ -52,6 +52,11 @@ def plugin_sources(module: str) -> list[Path]:
     return sources_of(module, (f"{PACKAGE}.",))
 
 
+def all_plugins_digest() -> str:
+    files = (file for folder in plugin_folders() for file in sorted(folder.rglob("[!.]*.py")))
+    return digest(sorted({(file.name, file.read_text("utf-8")) for file in files}))
+
+
 def plugin_digest(module: str) -> str:
     """Of what it and the plugins that it imports do: comments and layout do not count."""
     return digest([ast.unparse(ast.parse(file.read_bytes())) for file in plugin_sources(module)])

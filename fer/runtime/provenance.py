@@ -25,11 +25,11 @@ _STAGES = {
         "numpy opencv-python",
     ),
     "labels": ("recipes/labels.py recipes/levels.py", ""),
-    "split": ("recipes/split.py", "numpy scikit-learn"),
+    "split": ("recipes/split.py", "numpy"),
     "augment": ("recipes/augment.py", ""),
     "train": (
-        "features models/storage.py training/augmentation.py training/data.py "
-        "training/folds.py training/loader.py training/loop.py training/run.py",
+        "features models/storage.py recipes/augment.py runtime/device.py training/augmentation.py "
+        "training/data.py training/folds.py training/loader.py training/loop.py training/run.py",
         "numpy opencv-python scikit-learn timm torch",
     ),
     "evaluate": ("evaluation studies/settings.py training/curves.py", ""),

@@ -148,13 +148,16 @@ class RunData:
         return planned_examples(self.side(fold, "train"), self.plan)
 
     def track(self, sample: Mapping) -> Track:
-        stored = self.stored("align", sample["dataset"], sample["clip"])
+        stored = self.faces(sample["dataset"], sample["clip"])
         return Track.from_arrays(stored.read).take(sample["rows"])
 
-    def stored(self, stage: str, dataset: str, clip: str) -> Stored:
+    def faces(self, dataset: str, clip: str) -> Stored:
+        return self.shards("align", dataset)[clip]
+
+    def shards(self, stage: str, dataset: str) -> Shards:
         if (stage, dataset) not in self._stores:
             self._stores[stage, dataset] = Shards(layout.data(stage, dataset))
-        return self._stores[stage, dataset][clip]
+        return self._stores[stage, dataset]
 
     def _placed(self, fold: str, roles: tuple[str, ...]) -> pd.DataFrame:
         return self.roles[(self.roles["fold"] == fold) & self.roles["role"].isin(roles)]

@@ -87,7 +87,7 @@ class FaceDataset(Dataset[Example]):
     def embedding_file(self, row: int) -> Path:
         assert self.embeddings
         example = self.examples[row]
-        faces = self.data.stored("align", example["dataset"], example["clip"]).key
+        faces = self.data.faces(example["dataset"], example["clip"]).checksum()
         variant = [float(example[name]) for name in Variant._fields]
         return self.embeddings / f"{digest(faces, example['rows'].tolist(), variant)}.safetensors"
 
@@ -101,8 +101,10 @@ class FaceDataset(Dataset[Example]):
         is_changed = example["angle_deg"] or example["brightness"]
         if isinstance(input, MultirateFrames) and input.lbp and not is_changed:
             rows = example["rows"][input.rows(self.data.track(example), None)]
-            stored = self.data.stored("features", example["dataset"], example["clip"])
-            return {"frames": input.scale(*read_lbp_frames(stored, rows, example["flip"]))}
+            stored = self.data.shards("features", example["dataset"]).get(example["clip"])
+            codes = stored and read_lbp_frames(stored, rows, example["flip"])
+            if codes and codes[0].shape[-1] == input.size_px:  # a plugin may want another size
+                return {"frames": input.scale(*codes)}
         return {}
 
     def _remembered(self, key: object, make: Callable[[], Arrays]) -> Arrays:

@@ -21,8 +21,9 @@ from fer.training.tracking import Tracker, plain_store_errors
 
 # Named here because MLflow would find them by loading the model in a new process.
 _REQUIREMENTS = (
-    "ai-edge-litert av cachetools filelock joblib mlflow numpy opencv-python pandas pillow pillow-heif "
-    "pip platformdirs pyarrow pydantic rich safetensors scikit-learn scipy timm torch"
+    "ai-edge-litert av cachetools filelock joblib mlflow numpy opencv-python pandas pillow "
+    "pillow-heif pip platformdirs pyarrow pydantic rich safetensors scikit-learn scipy "
+    "timm torch ruamel.yaml"
 )
 _SWITCHES = ("clip", "cropped", "sideways", "frame_folders")
 _TYPES = {

@@ -71,7 +71,7 @@ class Training:
         clips = data.samples[["dataset", "clip"]].itertuples(index=False)
         samples = data.samples.assign(
             rows=data.samples["rows"].map(bytes),
-            faces=[data.stored("align", *clip).key for clip in clips],
+            faces=[data.faces(*clip).checksum() for clip in clips],
         ).filter(regex="^(?!meta_)")
         hashes = [_table_digest(table) for table in (samples, data.roles, data.plan)]
         parents = [Card.read(parent).model_dump() for parent in self.parents.values()]
@@ -95,9 +95,13 @@ class Training:
         unsure = set()
         for parent in {self.parents[fit] for fit in self.tested_fits if self.parent}:
             seen = _seen_by(parent)
-            unsure |= set(seen["dataset"][seen["person"].isin(people) | seen["sha256"].isna()])
-        for dataset in sorted(unsure - {self.data.dataset, *self.same_people}):
-            protocol = protocol.in_doubt(f"started from a model of {dataset}, whose ids may match")
+            may_match = seen["person"].isin(people) & ~seen["dataset"].isin([*self.same_people])
+            unsure |= set(seen["dataset"][may_match | seen["person"].isna()])
+        strangers = {name for name, same in self.same_people.items() if not same}
+        for dataset in sorted(unsure - {self.data.dataset, *strangers}):
+            protocol = protocol.in_doubt(
+                f"started from {dataset}, which may share people"
+            )
         return protocol
 
     def seen_by(self, fit: Fit) -> pd.DataFrame:
@@ -110,8 +114,11 @@ class Training:
         folders = [run, fit.folder(run), layout.fold(run, fit.fold), *sorted(run.glob("folds/*"))]
         if fit.fold == FINAL and not (run / CARD).exists():
             raise FerError(f"{run} has no final model to start from")
-        held_out = self.data.clips_of(fit.fold, "test", "unused")
-        people = held_out["person"].dropna() if self.data.protocol.people_apart else []
+        held_out, learned = (
+            self.data.clips_of(fit.fold, *roles).loc[lambda c: c["dataset"] == self.data.dataset]
+            for roles in (("test", "unused"), ("train", "validation"))
+        )
+        people = {*held_out["person"].dropna()} - {*learned["person"].dropna()}
         linked = [self.data.dataset, *(name for name, same in self.same_people.items() if same)]
         for folder in (folder for folder in folders if (folder / CARD).exists()):
             seen = _seen_by(folder)

@@ -71,8 +71,6 @@ def _dataset(name: str, path: Path | None, options: dict[str, Any], params: Para
     known = params.datasets.get(name)
     if not known and not path:
         raise FerError(f"there is no dataset called {name} yet, so give its PATH")
-    for other in options.get("same_people", {}):
-        params.dataset(other)
     values = known.model_dump() | options if known else options
     if known and "same_people" in options:
         values["same_people"] = known.same_people | options["same_people"]

@@ -1,9 +1,11 @@
 """params.yaml, typed."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -32,9 +34,8 @@ Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN)]
 type Several[T] = Annotated[
     list[T],
     Field(min_length=1),
-    BeforeValidator(
-        lambda given: list(dict.fromkeys(given)) if isinstance(given, list) else [given]
-    ),
+    BeforeValidator(lambda given: given if isinstance(given, list) else [given]),
+    AfterValidator(lambda given: list(dict.fromkeys(given))),
 ]
 
 
@@ -108,6 +109,9 @@ class Params(Settings):
     def _is_current(cls, values: Any) -> Any:
         if isinstance(values, dict) and "sample_sets" in values:
             raise FerError("this workspace is from an earlier fer: run `fer init . --upgrade`")
+        for section in "generate", "datasets", "runs":
+            if isinstance(values, dict) and values.get(section, {}) is None:
+                raise FerError(f"params.yaml: write an empty section as `{section}: {{}}`")
         return values
 
     @property
@@ -151,12 +155,12 @@ class Params(Settings):
                 f"{other.dataset}/{other.name}",
                 other.name * (other.dataset == run.dataset),
             )
-            if run.parent in names or Path(str(run.parent)).is_relative_to(other.folder):
+            if run.parent in names or _as_path(str(run.parent)).is_relative_to(other.folder):
                 return key
         return None
 
     def parent_folder(self, run: Run) -> Path | None:
-        given, key = run.parent and Path(run.parent), self.parent_key(run)
+        given, key = run.parent and _as_path(run.parent), self.parent_key(run)
         if key and given:
             return given if given.is_relative_to(folder := self.runs[key].folder) else folder
         return layout.workspace_root() / given if given else None
@@ -168,6 +172,13 @@ class Params(Settings):
             "watch": run.dataset if run.sources == [run.dataset] else ".",
             "after": (self.runs[parent].folder if parent else layout.data("check.json")).as_posix(),
         }
+
+
+def _as_path(given: str) -> Path:
+    """Relative to the workspace, wherever it lies inside."""
+    root = layout.workspace_root()
+    path = Path(os.path.normpath(root / given))
+    return path.relative_to(root) if path.is_relative_to(root) else path
 
 
 def read_yaml(file: Path, yaml: YAML) -> Any:

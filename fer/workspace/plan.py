@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from fer.datasets.labels import KNOWN_LABELS, canonical
-from fer.datasets.registry import format_named
+from fer.datasets.registry import FORMATS, format_named
 from fer.models.card import Card, Plugin
 from fer.models.registry import BUILT_IN, code_of, model_names, model_type, settings_type
 from fer.runtime import layout
 from fer.runtime.cache import cache_folder, digest
 from fer.runtime.errors import FerError
 from fer.runtime.files import read_json, write_json
-from fer.runtime.plugins import PACKAGE, plugin_digest, plugin_folders
-from fer.runtime.provenance import STAGES, code_digest, files_digest, provenance
+from fer.runtime.plugins import PACKAGE, all_plugins_digest, plugin_digest
+from fer.runtime.provenance import STAGES, code_digest, provenance
 from fer.runtime.settings import Settings
 from fer.workspace.params import Params, Run
 
@@ -36,9 +36,9 @@ def plan_stages(params: Params) -> dict[Path, Any]:
     for name, dataset in params.datasets.items():
         users = [runs[k] for k, run in params.runs.items() if name in (run.dataset, *run.sources)]
         recipes = {"recipes": sorted({plan.recipe for plan in users})}
-        reader = format_named(dataset.format).read.__module__
+        format_named(dataset.format)
         own: dict[str, dict[str, Any]] = {
-            "ingest": {"plugin": _is_plugin(reader) and plugin_digest(reader)},
+            "ingest": {"plugins": dataset.format not in FORMATS and all_plugins_digest()},
             "align": {},
             "frontal": {},
             "features": {"is_read": any(plan.settings.get("lbp") for plan in users)},
@@ -64,8 +64,7 @@ def planned_run(key: str) -> RunPlan:
 
 def plan_runs(params: Params) -> dict[str, RunPlan]:
     """Remembered, since it takes torch and so seconds."""
-    plugins = (file for folder in plugin_folders() for file in sorted(folder.rglob("*.py")))
-    code = code_digest("."), files_digest(plugins), [provenance(stage) for stage in STAGES]
+    code = code_digest("."), all_plugins_digest(), [provenance(stage) for stage in STAGES]
     parents = [_outside_parent(params, run) for run in params.runs.values()]
     file = cache_folder("check") / f"{digest(params.model_dump(), parents, code)}.json"
     if not file.exists():

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from fer.faces.settings import FrontalSettings
 from fer.models.card import Card, Preprocessing, Task
 from fer.runtime.errors import FerError
 from fer.runtime.layout import FINAL
@@ -18,6 +19,7 @@ def training_of(params: Params, key: str) -> Training:
         sources = [RunData.load(name, plan.recipe) for name in run.sources]
         data = data.trained_on(sources, same_people)
     clips, samples = (t[t["dataset"].isin(run.sources)] for t in (data.clips, data.samples))
+    rules = params.labels[plan.recipe]
     card = Card(
         model=plan.model,
         plugin=plan.plugin,
@@ -30,8 +32,8 @@ def training_of(params: Params, key: str) -> Training:
         ),
         preprocessing=Preprocessing(
             align=params.align,
-            frontal=params.frontal,
-            labels=params.labels[plan.recipe],
+            frontal=params.frontal if rules.frontal_only else FrontalSettings(),
+            labels=rules,
             cropped=data.cropped,
             clip_shape=_common_shape(clips[clips["left_out_by"].isna()]),
             window_s=samples["duration_s"][~samples["derived"]].median(),

@@ -12,7 +12,7 @@ def test_rank_plus_probability_of_a_worked_example():
 
 
 def test_the_curve_runs_from_one_network_to_the_other_and_pairs_samples_by_name():
-    rows = {"fold": "1", "sample": ["x", "y"], "label": ["a", "b"]}
+    rows = {"fold": "1", "seed": 0, "sample": ["x", "y"], "label": ["a", "b"]}
     right = pd.DataFrame(rows | {"p_a": [0.9, 0.2], "p_b": [0.1, 0.8]})
     wrong = pd.DataFrame(rows | {"p_a": [0.3, 0.6], "p_b": [0.7, 0.4]})[::-1]
     curve = fusion_curve(right, wrong)

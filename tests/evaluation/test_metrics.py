@@ -27,13 +27,13 @@ def test_a_class_that_never_occurs_is_not_averaged_in():
 
 
 def test_dropped_clips_count_as_errors_also_in_a_class_that_lost_them_all():
-    right = table("ab", "ab", fold="1", clip=["x", "y"], derived=False)
+    right = table("ab", "ab", fold="1", seed=0, clip=["x", "y"], derived=False)
     strict = metrics.with_dropped(right, pd.Series(["a", "c"]))
     assert strict == {"uar_with_dropped": (0.5 + 1 + 0) / 3, "accuracy_with_dropped": 0.5}
 
 
 def test_a_dropped_clip_weighs_as_much_as_a_used_one_with_all_its_samples():
-    right = table("aaan", "aaan", fold="1", clip="x", derived=[False, False, False, True])
+    right = table("aaan", "aaan", fold="1", seed=0, clip="x", derived=[False, False, False, True])
     strict = metrics.with_dropped(right, pd.Series(["a"]))
     assert strict == {"uar_with_dropped": 0.5, "accuracy_with_dropped": 0.5}
 

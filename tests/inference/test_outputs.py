@@ -113,3 +113,16 @@ def test_earlier_outputs_are_replaced_unless_they_were_edited(tmp_path, predicto
     getattr(rows.assign(checked=True), f"to_{table}")(files["out"])
     with pytest.raises(FerError, match="is not an earlier output"):
         predictor.predict(BLACK, colour_order="rgb", **files)
+
+
+def test_predictions_that_became_labels_are_kept(tmp_path, monkeypatch, predictor, smile):
+    monkeypatch.setenv("DVC_ROOT", str(tmp_path))
+    label = predictor.predict(smile, clip=True, out=(file := tmp_path / "a.csv"))["label"][0]
+    written = file.read_text()
+    file.write_text(written.replace(f'"{label}"', '"fear"'))
+    with pytest.raises(FerError, match="is not an earlier output"):
+        predictor.predict(smile, out=file)
+    file.write_text(written)
+    (tmp_path / "params.yaml").write_text("datasets: {mine: {path: a.csv}}")
+    with pytest.raises(FerError, match="is a dataset's label table"):
+        predictor.predict(smile, out=file)

@@ -15,6 +15,7 @@ from fer.runtime import layout
 from fer.runtime.errors import FerError
 from fer.runtime.files import read_json
 from fer.runtime.provenance import provenance
+from fer.workspace.params import Params
 from fer.workspace.project import new_model
 from tests.inference.untrained import probabilities
 from tests.workspaces import add_run, preprocess, run_stages, set_params, trained, training
@@ -106,6 +107,8 @@ def test_a_run_starts_from_a_model_that_has_not_met_its_test_people(datasets, de
     for parent in "sfcn", "kept":
         run = training(add_run("sfcn", name="more", start_from=parent))
         assert [folder.name for folder in run.parents.values()] == ["1", "2", parent]
+    key = add_run("sfcn", name="more", start_from=str(demo / "models/demo/sfcn"))
+    assert Params.load().runs[key].after == "models/demo/sfcn"
 
     def refused(key):
         with pytest.raises(FerError, match=r"has seen test people of .*'s fold"):
@@ -135,6 +138,11 @@ def test_fine_tuning_keeps_all_but_the_classifier_and_refuses_another_network(da
     assert (len(parent["late.4.bias"]), len(child["late.4.bias"])) == (7, 2)
     assert set(pd.read_parquet("tuned/seen.parquet")["dataset"]) == {"source", "target"}
     assert run.protocol.people_apart
+    record = Path("models/source/sfcn/seen.parquet")
+    pd.read_parquet(record).assign(person=None).to_parquet(record)  # as if it had no ids
+    assert not replace(run).protocol.people_apart
+    assert not replace(run, same_people={"source": True}).protocol.people_apart
+    assert replace(run, same_people={"source": False}).protocol.people_apart
     with pytest.raises(FerError, match=r"cannot start from .* another network"):
         trained(training(add_run("sfcn", **entry, settings={"hidden": [8]})), demo / "tuned")
 
@@ -151,6 +159,7 @@ def test_a_run_is_stale_after_just_the_changes_that_reach_it(demo, monkeypatch):
 
     assert stale_after(lambda: (new_model("mine"), add_run("mine"))) == set()
     assert stale_after({"model.depths": [5, 10, 15]}) == {"multirate"}
+    assert stale_after({"frontal.margin": 0.01}) == {"multirate"}
     assert stale_after({"features.size_px": 16}) == {"multirate"}
     assert stale_after({"augment.sfcn.brightness": [3]}) == {"sfcn"}
     assert stale_after({"runs.demo-sfcn.seeds": [5]}) == {"sfcn"}
@@ -160,6 +169,14 @@ def test_a_run_is_stale_after_just_the_changes_that_reach_it(demo, monkeypatch):
         "sfcn",
         "multirate",
     }
+
+
+def test_new_code_that_finds_the_same_faces_costs_no_training(demo, monkeypatch):
+    before, faces = training("demo-sfcn").key, {*Path("data/align/demo").iterdir()}
+    monkeypatch.setitem(provenance("align"), "code", "edited")
+    run_stages("align", "demo")
+    assert {*Path("data/align/demo").iterdir()} != faces
+    assert training("demo-sfcn").key == before
 
 
 @pytest.mark.filterwarnings("ignore:.*trained on synthetic faces")

@@ -172,7 +172,7 @@ def test_a_name_that_is_used_again_inherits_neither_results_nor_label_map(fer, t
     assert "data/removed/x-" in fer("add", "x", tmp_path / "other", "--models", "hybrid_fast")
     assert Params.load().datasets["x"].label_map == {}
     assert "no results yet" in fer("results")
-    assert not any(Path().glob("[mr]*/x"))
+    assert not any(Path(folder, "x").exists() for folder in ("models", "reports"))
     assert any(Path("data/removed").glob("*/models/x/hybrid_fast/model.json"))
 
 

@@ -1,10 +1,13 @@
 import pytest
 
+from fer.models import storage
 from fer.runtime.errors import FerError
+from fer.runtime.plugins import all_plugins_digest
 from fer.runtime.provenance import sources_of
 from fer.workspace.params import Params
 from fer.workspace.plan import plan_runs
-from tests.workspaces import run_stages, set_params
+from tests.models.own import CONV3D
+from tests.workspaces import add_run, run_stages, set_params, training
 
 
 @pytest.mark.parametrize(
@@ -39,6 +42,8 @@ from tests.workspaces import run_stages, set_params
             "after must be models/demo/mlcnn",
         ),
         ({"runs.demo-sfcn.watch": "other"}, "watch must be demo"),
+        ({"runs.demo-sfcn.seeds": [[0, 1]]}, "runs.demo-sfcn.seeds.0: .* valid integer"),
+        ({"runs": None}, "write an empty section as `runs: {}`"),
         ({"fer_version": "0.0.1"}, r"come from fer 0\.0\.1, and .* is installed"),
     ],
 )
@@ -46,6 +51,34 @@ def test_a_mistake_is_named_by_its_key(demo, changes, message):
     set_params(changes)
     with pytest.raises(FerError, match=message):
         run_stages("")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("Video(Model)", "Video(nn.Module)", "must extend fer.models.base.Model"),
+        ("    settings: VideoSettings\n", "", "name the type of its settings"),
+        ("self.input =", "self.frames =", "must set `self.input`"),
+    ],
+)
+def test_a_plugin_is_told_what_it_lacks(demo, old, new, message):
+    assert old in CONV3D
+    (demo / "plugins/video.py").write_text(CONV3D.replace(old, new))
+    with pytest.raises(FerError, match=message):
+        storage.build(training_with_labels("conv_3d").card)
+
+
+def training_with_labels(model):
+    key = add_run(model)
+    run_stages("labels split augment", "demo")
+    return training(key)
+
+
+def test_renaming_a_plugin_is_noticed(demo):
+    (file := demo / "plugins/video.py").write_text(CONV3D)
+    before = all_plugins_digest()
+    file.rename(file.with_stem("clips"))
+    assert all_plugins_digest() != before
 
 
 def test_a_recipe_may_use_declared_labels_and_merge_classes(demo):
