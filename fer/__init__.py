@@ -21,8 +21,9 @@ os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
 os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 
-def load(folder: str | os.PathLike[str]) -> "Predictor":  # noqa: UP037  or `signature` fails
-    """The model in `folder`, such as `models/demo/hybrid`, ready to `predict`."""
+# The quotes keep `inspect.signature` working.
+def load(folder: str | os.PathLike[str] = "builtin") -> "Predictor":  # noqa: UP037
+    """The built-in model, a folder such as `models/demo/hybrid`, or an exported ONNX file."""
     from fer.inference.predictor import Predictor
 
     return Predictor(folder)

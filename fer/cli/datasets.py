@@ -3,7 +3,9 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, BadParameter, Option
+from typer import Argument, Option
+
+from fer.cli.lists import items, pairs
 
 Models = Annotated[
     str | None,
@@ -66,23 +68,23 @@ def add(
         "cropped": cropped,
     }
     options |= {
-        "label_map": _pairs(label_map, "--label-map"),
-        "columns": _pairs(columns, "--columns"),
+        "label_map": pairs(label_map, "--label-map"),
+        "columns": pairs(columns, "--columns"),
     }
-    same_people = dict.fromkeys(_items(same_people_as), True)
-    same_people |= dict.fromkeys(_items(other_people_than), False)
+    same_people = dict.fromkeys(items(same_people_as), True)
+    same_people |= dict.fromkeys(items(other_people_than), False)
     options |= {"folds": folds, "same_people": same_people or None}
     run: dict[str, Any] = {
         "name": run_name,
         "recipe": recipe,
-        "train_on": _items(train_on),
+        "train_on": items(train_on),
         "start_from": start_from,
         "teacher": teacher,
     }
-    run["seeds"] = [int(seed) if seed.isdecimal() else seed for seed in _items(seeds)]
+    run["seeds"] = [int(seed) if seed.isdecimal() else seed for seed in items(seeds)]
     given = {option: value for option, value in options.items() if value is not None}
     chosen = {key: value for key, value in run.items() if value}
-    print("\n".join(add_dataset(name, path, given, _items(models), chosen)))
+    print("\n".join(add_dataset(name, path, given, items(models), chosen)))
 
 
 def fetch(
@@ -107,14 +109,3 @@ def remove(name: str) -> None:
     with edited_params() as document:
         remove_dataset(document, name)
     print(f"Removed {name} from params.yaml. Its files and outputs are where they were.")
-
-
-def _items(listed: str | None) -> list[str]:
-    return [item.strip() for item in (listed or "").split(",") if item.strip()]
-
-
-def _pairs(listed: str | None, option: str) -> dict[str, str] | None:
-    pairs = [pair.split("=") for pair in _items(listed)]
-    if any(len(pair) != 2 for pair in pairs):
-        raise BadParameter("write it as a=b,c=d", param_hint=option)
-    return dict(pairs) or None

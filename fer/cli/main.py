@@ -6,7 +6,7 @@ import typer
 
 import fer
 from fer.cli import datasets, models, project, studies
-from fer.runtime.errors import end_quietly_on_interrupt, plain_errors
+from fer.runtime.errors import end_quietly_on_interrupt, plain_errors, require_full_install
 
 app = typer.Typer(
     add_completion=False,
@@ -34,12 +34,15 @@ for command in (
 
 @app.callback(invoke_without_command=True)
 def options(
+    context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
     """Facial expression recognition, from a dataset to a report and a model."""
     if version:
         print(fer.__version__)
         raise typer.Exit
+    if (command := context.invoked_subcommand) != "predict":
+        require_full_install(f"`fer {command}`")
 
 
 def main() -> None:

@@ -6,17 +6,29 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from fer.cli.lists import pairs
+
 SOME_INPUTS_FAILED = 3
 
-ModelDir = Annotated[Path, Argument(metavar="MODEL_DIR", help="Such as models/demo/hybrid.")]
+Model = Annotated[
+    str, Argument(metavar="MODEL", help="builtin, or a folder such as models/demo/hybrid.")
+]
 
 
 def predict(
-    model: ModelDir,
-    inputs: Annotated[
-        list[Path], Argument(metavar="INPUT...", help="Videos, pictures, or folders of them.")
+    model: Annotated[
+        str, Argument(metavar="MODEL", help="builtin, a model folder, or an exported .onnx file.")
     ],
-    out: Annotated[Path, Option(metavar="FILE", help="The table: .csv, .parquet or .json.")],
+    inputs: Annotated[
+        list[Path],
+        Argument(metavar="INPUT...", help="Videos, pictures, or folders or tables of them."),
+    ],
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="The table: .csv, .parquet or .json.")
+    ] = None,
+    summary: Annotated[
+        Path | None, Option(metavar="FILE", help="A table with a row per input and person.")
+    ] = None,
     clip: Annotated[
         bool, Option("--clip", help="One answer per file, about its main face.")
     ] = False,
@@ -24,19 +36,44 @@ def predict(
         float | None,
         Option(metavar="SECONDS", help="A window's length. [default: the median training clip's]"),
     ] = None,
+    step: Annotated[
+        float | None, Option(metavar="SECONDS", help="Between windows. [default: half a window]")
+    ] = None,
+    per_frame: Annotated[bool, Option("--per-frame", help="A row per face and frame.")] = False,
+    smooth: Annotated[
+        float | None, Option(metavar="SECONDS", help="Average the probabilities over this long.")
+    ] = None,
+    measures: Annotated[
+        bool, Option("--measures", help="Add what the brows, eyes, mouth and head do.")
+    ] = False,
+    classes: Annotated[
+        str | None, Option(metavar="A,B", help="Choose among these classes alone.")
+    ] = None,
+    pattern: Annotated[
+        str | None,
+        Option(metavar="TEXT", help="Columns from file names: '{subject}_{condition}.mp4'."),
+    ] = None,
+    columns: Annotated[
+        str | None,
+        Option(metavar="A=B,C=D", help="Name a table's columns, such as subject=participant_id."),
+    ] = None,
     landmarks: Annotated[
         Path | None, Option(metavar="FILE", help="A table of each frame's points and head pose.")
     ] = None,
     video: Annotated[
-        Path | None, Option(metavar="FILE", help="The one input, annotated: .mp4.")
+        Path | None,
+        Option(metavar="PATH", help="Annotated copies: a folder, or one .mp4, .jpg or .png."),
     ] = None,
     plot: Annotated[
-        Path | None, Option(metavar="FILE", help="The one input's timeline: .png, .svg or .pdf.")
+        Path | None, Option(metavar="PATH", help="Timelines: a folder, or one .png, .svg or .pdf.")
     ] = None,
     calibrate_with: Annotated[
         list[Path] | None,
         Option(metavar="FOOTAGE", help="A file or folder that shows the same person. Repeatable."),
     ] = None,
+    calibrate_subjects: Annotated[
+        bool, Option("--calibrate-subjects", help="Calibrate each subject on their own inputs.")
+    ] = False,
     cropped: Annotated[bool, Option("--cropped", help="Each picture is one face already.")] = False,
     sideways: Annotated[
         bool, Option("--sideways", help="Files may lie on their side with no tag to say so.")
@@ -47,36 +84,42 @@ def predict(
 ) -> None:
     """Find the expressions in videos and pictures.
 
-    The exit status is 3 if the table was written but an input was broken or got no answer.
+    Without --out or --summary, a short table is printed. An interrupted batch goes on when the
+    same command is run again. The exit status is 3 if an input was broken or got no answer.
     """
-    from fer.inference.jobs import ModelFolder
+    from fer.inference.network import locate_model
+    from fer.inference.options import Options
     from fer.inference.outputs import Outputs
-    from fer.inference.predict import predict
-    from fer.inference.samples import Options
+    from fer.inference.predict import Inputs, Prediction
     from fer.inference.sources import find_sources
-    from fer.inference.summary import Summary
+    from fer.inference.terminal import Outcome
+    from fer.inference.workers import StoredModel
 
     sources, footage = (
         find_sources(paths or [], frame_folders) for paths in (inputs, calibrate_with)
     )
-    options, outputs = (
-        Options(clip, window, cropped, sideways),
-        Outputs(out, landmarks, video, plot),
+    prediction = Prediction(
+        StoredModel(locate_model(model)),
+        Inputs(sources, pattern, pairs(columns, "--columns"), footage, calibrate_subjects),
+        Options(clip, window, step, per_frame, smooth, measures, classes, cropped, sideways),
+        Outputs(out, summary, landmarks, video, plot),
     )
-    rows = predict(ModelFolder(model), sources, footage, options, outputs, shows_progress=True)
-    summary = Summary.of(rows)
-    print("\n".join(summary.lines()), file=sys.stderr)
-    if summary.failures:
+    outcome = Outcome.of(prediction.run(shows_progress=True))
+    if not out and not summary:
+        print("\n".join(outcome.table()), flush=True)
+    print("\n".join(outcome.lines()), file=sys.stderr)
+    if outcome.failures:
         raise Exit(SOME_INPUTS_FAILED)
 
 
 def export(
-    model: ModelDir, onnx: Annotated[Path, Option(metavar="FILE", help="Where to write it.")]
+    model: Model, onnx: Annotated[Path, Option(metavar="FILE", help="Where to write it.")]
 ) -> None:
     """Write a model's network as ONNX, with its labels and preprocessing."""
     from fer.inference.columns import SYNTHETIC
     from fer.inference.export import TOLERANCE, export_onnx
+    from fer.inference.network import locate_model
 
-    if export_onnx(model, onnx).synthetic:
+    if export_onnx(locate_model(model), onnx).synthetic:
         print(f"note: {SYNTHETIC}", file=sys.stderr)
     print(f"Wrote {onnx}. ONNX Runtime agrees with torch to {TOLERANCE}.")

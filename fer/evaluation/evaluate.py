@@ -12,7 +12,7 @@ from fer.evaluation.intervals import estimates
 from fer.evaluation.multilabel import level_scores, multilabel_scores
 from fer.evaluation.predictions import out_of_fold
 from fer.evaluation.result import Funnel, LeftOut, Result, left_out_file, predictions_file
-from fer.inference.network import Network
+from fer.inference.torch_network import TorchNetwork
 from fer.models.base import device_of
 from fer.runtime import layout
 from fer.runtime.device import device_name
@@ -31,7 +31,7 @@ def evaluate(training: Training, run: str, settings: dict[str, Any]) -> Result:
     if not tables:
         raise FerError(f"no test clip of {data.dataset} is usable; data/labels gives the reasons")
     first = training.fits[0].folder(folder)
-    network = Network(first)
+    network = TorchNetwork(first)
     card, plain, curve = network.card, tables["plain"], []
     if (still := tables.pop("parent", None)) is not None:
         tables["fused"] = fuse_predictions(plain, still, card.settings["fusion_weight"])
@@ -104,7 +104,7 @@ def _funnel(data: RunData) -> Funnel:
     )
 
 
-def _predict_ms(network: Network, data: RunData) -> float:
+def _predict_ms(network: TorchNetwork, data: RunData) -> float:
     tracks = [data.track(data.samples.iloc[0])]
     times = timeit.repeat(lambda: network.predict(network.input.batch(tracks)), number=1, repeat=3)
     return round(1000 * min(times), 1)

@@ -4,6 +4,7 @@ import weakref
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -30,6 +31,7 @@ class Detection:
     time_s: float
     face: Face
     crop: LazyCrop
+    blinks: int = 0  # of this face so far, where they are counted
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class TrackedFrame:
     number: int
     time_s: float
     detections: list[Detection]
+    origin_s: float = 0.0  # as in Frame
 
     @property
     def end_s(self) -> float:
@@ -57,7 +60,7 @@ def align_clip(
     clip: Clip, settings: AlignSettings, cropped: bool = False, sideways: bool = False
 ) -> AlignedClip:
     """`cropped`: the pictures are face crops already. `sideways`: they may need a quarter turn."""
-    tracked = list(follow_faces(clip_frames(clip, settings, sideways), settings, cropped))
+    tracked = [*map(Follower(settings, cropped).update, clip_frames(clip, settings, sideways))]
     subject = subject_detections(detections_by_id(tracked).values())
     return AlignedClip(as_track(subject), len(tracked), tracked[-1].end_s)
 
@@ -66,30 +69,31 @@ def clip_frames(clip: Clip, settings: AlignSettings, sideways: bool) -> Iterator
     return upright_frames(clip, load_backend(settings.backend)) if sideways else read_apart(clip)
 
 
-def follow_faces(
-    frames: Iterable[Frame],
-    settings: AlignSettings,
-    cropped: bool,
-    held_bytes: int = 0,
-    enlarge: bool = False,
-) -> Iterator[TrackedFrame]:
-    """Crops are put off for the latest `held_bytes` of frames, in case nobody asks for them.
+class Follower:
+    """Tracks one clip's faces, and gives each its crop."""
 
-    `enlarge` is that of `crop_face`.
-    """
-    tracker = Tracker(settings, cropped)
-    put_off: deque[list[weakref.ref[LazyCrop]]] = deque()
-    for frame in frames:
-        detections = []
-        for face in tracker.update(frame):
-            crop = LazyCrop(frame.rgb, face.points, settings.method, enlarge)
-            detections.append(Detection(frame.number, frame.time_s, face, crop))
-        put_off.append([weakref.ref(detection.crop) for detection in detections])
-        while len(put_off) * frame.rgb.nbytes > held_bytes:
-            for reference in put_off.popleft():
+    def __init__(
+        self, settings: AlignSettings, cropped: bool, held_bytes: int = 0, enlarge: bool = False
+    ) -> None:
+        """Crops are put off for the latest `held_bytes` of frames, in case nobody asks for them.
+
+        `enlarge` is that of `crop_face`.
+        """
+        self._tracker, self._held_bytes = Tracker(settings, cropped), held_bytes
+        self._crop = partial(LazyCrop, method=settings.method, enlarge=enlarge)
+        self._put_off: deque[list[weakref.ref[LazyCrop]]] = deque()
+
+    def update(self, frame: Frame) -> TrackedFrame:
+        detections = [
+            Detection(frame.number, frame.time_s, face, self._crop(frame.rgb, face.points))
+            for face in self._tracker.update(frame)
+        ]
+        self._put_off.append([weakref.ref(detection.crop) for detection in detections])
+        while len(self._put_off) * frame.rgb.nbytes > self._held_bytes:
+            for reference in self._put_off.popleft():
                 if still_wanted := reference():
                     still_wanted()
-        yield TrackedFrame(frame.number, frame.time_s, detections)
+        return TrackedFrame(frame.number, frame.time_s, detections, frame.origin_s)
 
 
 def detections_by_id(tracked: Iterable[TrackedFrame]) -> dict[int, list[Detection]]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from fer.faces.roi import Hit, Landmarks, Roi
 from fer.faces.settings import BackendName
+from fer.runtime.errors import require_full_install
 
 _ROOM = 1.6  # a face that fills the picture is found only with some room around it
 _TILES_FROM_PX = 48  # tiles are searched if the whole picture hides faces of this size
@@ -43,6 +44,7 @@ class Backend(Protocol):
 def load_backend(name: BackendName) -> Backend:
     """One per process, for any number of threads. It keeps nothing from one call to the next."""
     if name == "fan":
+        require_full_install("the fan backend")
         from fer.faces.fan import Fan  # brings torch, which `facemesh` workers do without
 
         return Fan()

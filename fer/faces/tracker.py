@@ -40,6 +40,7 @@ class Face:
     box: np.ndarray  # (4,) float32: left, top, right, bottom of the points, within the frame
     appearance: np.ndarray
     unclear: Unclear
+    confidence: float  # of the landmark network: from 0, up to 1 where it is sure
     frame_size: Size
 
 
@@ -91,7 +92,7 @@ class Tracker:
                 return []
             # A tight crop hides the head's outline, which is enough to make the network unsure.
             unclear = judge(rgb, fit.points, unsure=False)
-            return [_face(0, fit, appearance_of(rgb, fit.roi), unclear, rgb)]
+            return [self._face(0, fit, appearance_of(rgb, fit.roi), unclear, rgb)]
         if self._size and self._size != size_of(rgb):
             self._identities.resize(self._size, size_of(rgb))
         self._size = size_of(rgb)
@@ -109,7 +110,7 @@ class Tracker:
         present = self._identities.assign(candidates, frame.time_s)
         self._visible = {one: verdicts[n] for one, n in present.items()}
         faces = [
-            _face(one.id, fits[n], candidates[n].appearance, verdicts[n].unclear, rgb)
+            self._face(one.id, fits[n], candidates[n].appearance, verdicts[n].unclear, rgb)
             for one, n in present.items()
         ]
         return sorted(faces, key=lambda face: face.id)
@@ -169,10 +170,10 @@ class Tracker:
                 return last
         return _Verdict(judge(frame.rgb, fit.points, unsure=not sure), sure, frame.time_s)
 
-
-def _face(
-    face_id: int, fit: Landmarks, appearance: np.ndarray, unclear: Unclear, rgb: np.ndarray
-) -> Face:
-    corners = np.array([fit.points.min(axis=0), fit.points.max(axis=0)])
-    box = corners.clip(0, np.array(size_of(rgb), np.float32)).ravel()
-    return Face(face_id, fit.points, box, appearance, unclear, size_of(rgb))
+    def _face(
+        self, id: int, fit: Landmarks, appearance: np.ndarray, unclear: Unclear, rgb: np.ndarray
+    ) -> Face:
+        corners = np.array([fit.points.min(axis=0), fit.points.max(axis=0)])
+        box = corners.clip(0, np.array(size_of(rgb), np.float32)).ravel()
+        confidence = min(max(fit.confidence / self._backend.sure, 0), 1)
+        return Face(id, fit.points, box, appearance, unclear, confidence, size_of(rgb))

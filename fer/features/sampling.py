@@ -46,9 +46,9 @@ def segments(track: Track, count: int, rng: np.random.Generator | None = None) -
     return nearest(track, (np.arange(count) + offsets) / count)
 
 
-def stills(track: Track) -> list[int]:
+def stills(track: Track, most: int = _STILLS_PER_CLIP) -> list[int]:
     """What a model that knows only stills sees of a clip, one by one."""
-    return segments(track, min(_STILLS_PER_CLIP, len(track)))
+    return segments(track, min(most, _STILLS_PER_CLIP, len(track)))
 
 
 def multirate(track: Track, counts: Sequence[int], avoids_overlap: bool) -> list[int]:

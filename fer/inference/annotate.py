@@ -2,17 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pandas as pd
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
-from fer.inference.columns import BOX, Row, Status, cause_of, caveats
+from fer.inference.columns import BOX, Row, Status, cause_of, caveats, row_times_s
 from fer.inference.outputs import SIGNATURE
 from fer.media.frame import ASSUMED_FRAMES_PER_S, Frame, MediaError
+from fer.media.kinds import is_image
 from fer.media.writer import VideoWriter
+from fer.runtime.files import atomic
 
 _COLOURS = ((255, 214, 10), (86, 200, 255), (255, 140, 200), (120, 230, 130), (255, 150, 60))
 _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
@@ -22,24 +27,36 @@ _SMALLEST_FONT = 0.4
 
 
 def annotate(
-    frames: Iterator[Frame], landmarks: Iterator[Row], predictions: pd.DataFrame, out: Path
+    frames: Iterator[Frame], boxes: Iterator[Row], predictions: pd.DataFrame, out: Path
 ) -> None:
-    """`landmarks` are in the order of the frames."""
-    captions = {face: _Captions(own) for face, own in predictions.groupby("face")}
-    notes, frames = caveats(predictions), _readable(frames)
-    opening = list(islice(frames, 2))
+    """`boxes` are in the order of the frames. `out` is a video, or a picture of the first."""
+    drawn = _drawn(_readable(frames), boxes, predictions)
+    opening = list(islice(drawn, 2))
+    if is_image(out):
+        (text := PngInfo()).add_text("Comment", SIGNATURE)
+        with atomic(out) as scratch:
+            Image.fromarray(opening[0].rgb).save(
+                scratch, quality=92, comment=SIGNATURE, pnginfo=text
+            )
+        return
     step_s = opening[-1].time_s or 1 / ASSUMED_FRAMES_PER_S
-    mark = next(landmarks, None)
     with VideoWriter(out, max(1 / step_s, 1), comment=SIGNATURE) as writer:
-        for frame in chain(opening, frames):
-            rgb = frame.rgb.copy()
-            while mark and mark["frame"] == frame.number:
-                own = captions.get(mark["face"])
-                _draw_face(rgb, mark, own.at(frame.time_s) if own else "")
-                mark = next(landmarks, None)
-            if notes:
-                _draw_text(rgb, notes, 0, len(rgb), _WHITE)
-            writer.write(rgb, frame.time_s)
+        for frame in chain(opening, drawn):
+            writer.write(frame.rgb, frame.time_s)
+
+
+def _drawn(frames: Iterator[Frame], boxes: Iterator[Row], rows: pd.DataFrame) -> Iterator[Frame]:
+    captions = {face: _Captions(own) for face, own in rows.groupby("face")}
+    notes, box = caveats(rows), next(boxes, None)
+    for frame in frames:
+        rgb = frame.rgb.copy()
+        while box and box["frame"] == frame.number:
+            own = captions.get(box["face"])
+            _draw_face(rgb, box, own.at(frame.origin_s + frame.time_s) if own else "")
+            box = next(boxes, None)
+        if notes:
+            _draw_text(rgb, notes, 0, len(rgb), _WHITE)
+        yield replace(frame, rgb=rgb)
 
 
 class _Captions:
@@ -47,7 +64,7 @@ class _Captions:
 
     def __init__(self, rows: pd.DataFrame) -> None:
         self._starts, self._ends = rows["start_s"].to_numpy(), rows["end_s"].to_numpy()
-        middles = (self._starts + self._ends) / 2
+        middles = row_times_s(rows)
         self._changes = (middles[:-1] + middles[1:]) / 2
         surest = rows.filter(regex="^p_").max(axis=1)
         self._texts = [
@@ -67,11 +84,11 @@ def _readable(frames: Iterator[Frame]) -> Iterator[Frame]:
         yield from frames
 
 
-def _draw_face(rgb: np.ndarray, mark: Row, caption: str) -> None:
-    left, top, right, bottom = (round(mark[side]) for side in BOX)
-    colour = _COLOURS[mark["face"] % len(_COLOURS)]
+def _draw_face(rgb: np.ndarray, box: Row, caption: str) -> None:
+    left, top, right, bottom = (round(box[side]) for side in BOX)
+    colour = _COLOURS[box["face"] % len(_COLOURS)]
     cv2.rectangle(rgb, (left, top), (right, bottom), colour, max(1, len(rgb) // 240))
-    _draw_text(rgb, f"#{mark['face']} {caption}".strip(), left, top, colour)
+    _draw_text(rgb, f"#{box['face']} {caption}".strip(), left, top, colour)
 
 
 def _draw_text(rgb: np.ndarray, text: str, left: int, bottom: int, colour: tuple[int, ...]) -> None:

@@ -1,8 +1,10 @@
-"""The columns of the prediction table and of the landmark table."""
+"""The columns of the tables of predictions, summaries and landmarks."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,20 +12,26 @@ import pyarrow as pa
 
 from fer.faces.clip import TrackedFrame
 from fer.faces.pose import head_pose
+from fer.features.inputs import Arrays
+from fer.inference.measures import MEASURES, POSE
+from fer.inference.options import Options
+from fer.models.card import Task
 
 type Row = dict[str, Any]  # a column that it leaves out is empty
 
 BOX = ("left", "top", "right", "bottom")
-_POSE = ("yaw_deg", "pitch_deg", "roll_deg")
 _POINTS = tuple(f"{axis}_{point}" for point in range(68) for axis in "xy")
 _CAVEATS = {"person_calibrated": "person-calibrated", "synthetic_model": "synthetic model"}
+_PREFIXES = "p_", "share_", "intensity_"
 
 SYNTHETIC = "this model was trained on synthetic faces, so its answers about people mean little"
 
 LANDMARKS = pa.schema(
     {"source": pa.string(), "face": pa.int64(), "frame": pa.int64()}
-    | dict.fromkeys(("time_s", *BOX, *_POSE, *_POINTS), pa.float64())
+    | dict.fromkeys(("time_s", *BOX, *POSE, *_POINTS), pa.float64())
 )
+# What rows carry on their way to a summary: the input's number, and the time that they add.
+TALLIES = pa.schema({"input": pa.int64(), "seen_s": pa.float64(), "readable_s": pa.float64()})
 
 
 class Status(StrEnum):
@@ -35,27 +43,104 @@ class Status(StrEnum):
     UNREADABLE = "unreadable"
 
 
-def prediction_schema(classes: Sequence[str], levels: Sequence[str]) -> pa.Schema:
+@dataclass(frozen=True)
+class Answers:
+    """The columns that hold a model's answer."""
+
+    classes: list[str]
+    levels: list[str]
+    places: Sequence[int] = ()  # of `classes` among all of the model's
+
+    @classmethod
+    def of(cls, task: Task, options: Options) -> Self:
+        classes = options.classes_among(task.classes)
+        return cls(classes, task.levels, [*map(task.classes.index, classes)])
+
+    @cached_property
+    def shares(self) -> list[str]:
+        return [f"p_{name}" for name in self.classes] + [f"intensity_{n}" for n in self.levels]
+
+    @property
+    def fields(self) -> dict[str, pa.DataType]:
+        return (
+            {"label": pa.string()}
+            | {f"p_{name}": pa.float32() for name in self.classes}
+            | ({"intensity": pa.string()} if self.levels else {})
+            | {f"intensity_{name}": pa.float32() for name in self.levels}
+        )
+
+    def of_outputs(self, outputs: Arrays) -> Row:
+        """From a network's outputs for one sample's inputs."""
+        chosen = outputs["emotion"].mean(0, float)[self.places] + np.finfo(float).tiny
+        levels = outputs["level"].mean(0) if "level" in outputs else [np.nan] * len(self.levels)
+        return self.cells(np.append(chosen / chosen.sum(), levels))
+
+    def cells(self, shares: np.ndarray) -> Row:
+        """The levels' shares are NaN if the data had levels that the model does not learn."""
+        shares, count = shares.astype(np.float32), len(self.classes)
+        known = shares[~np.isnan(shares)]
+        row: Row = dict(zip(self.shares, known.tolist(), strict=False))
+        row["label"] = self.classes[known[:count].argmax()]
+        if len(known) > count:
+            row["intensity"] = self.levels[known[count:].argmax()]
+        return row
+
+
+def prediction_schema(answers: Answers, options: Options, given: Sequence[str] = ()) -> pa.Schema:
+    """`given` are the user's own columns."""
     return pa.schema(
-        {"source": pa.string(), "face": pa.int64()}
+        dict.fromkeys(("source", *given), pa.string())
+        | {"face": pa.int64()}
+        | ({"frame": pa.int64(), "time_s": pa.float64()} if options.per_frame else {})
         | dict.fromkeys(("start_s", "end_s"), pa.float64())
-        | dict.fromkeys(("status", "label"), pa.string())
-        | {f"p_{name}": pa.float32() for name in classes}
-        | ({"intensity": pa.string()} if levels else {})
-        | {f"intensity_{name}": pa.float32() for name in levels}
+        | {"status": pa.string()}
+        | answers.fields
+        | _measure_fields(options)
         | dict.fromkeys((*BOX, "first_seen_s", "last_seen_s"), pa.float64())
         | {"frames": pa.int64(), "problem": pa.string()}
         | dict.fromkeys(_CAVEATS, pa.bool_())
     )
 
 
-def is_own_table(table: pd.DataFrame) -> bool:
-    """It has just our columns, and each label is its row's likeliest class."""
-    names = [*map(str, table)]
-    classes, levels = (
-        [n.removeprefix(p) for n in names if n.startswith(p)] for p in ("p_", "intensity_")
+def summary_schema(answers: Answers, options: Options, given: Sequence[str] = ()) -> pa.Schema:
+    return pa.schema(
+        dict.fromkeys(("source", *given), pa.string())
+        | {"face": pa.int64(), "main_face": pa.bool_()}
+        | dict.fromkeys(("seen_s", "readable_s"), pa.float64())
+        | answers.fields
+        | {f"share_{name}": pa.float64() for name in answers.classes}
+        | _measure_fields(options)
+        | {"problem": pa.string()}
+        | dict.fromkeys(_CAVEATS, pa.bool_())
     )
-    if names != prediction_schema(classes, levels).names:
+
+
+def _measure_fields(options: Options) -> dict[str, pa.DataType]:
+    fields = dict.fromkeys(MEASURES, pa.float64()) | {"blinks": pa.int64()}
+    return fields if options.measures else {}
+
+
+def _own_headers(answers: Answers, given: Sequence[str] = ()) -> Iterator[list[str]]:
+    for schema in prediction_schema, summary_schema:
+        for per_frame in False, True:
+            for measures in False, True:
+                yield schema(answers, Options(per_frame=per_frame, measures=measures), given).names
+
+
+_OWN_NAMES = {name for header in _own_headers(Answers([], ["any"])) for name in header}
+
+
+def given_name(name: str) -> str:
+    """A user's column makes way for one of ours."""
+    is_taken = name in _OWN_NAMES or name in TALLIES.names or name.startswith(_PREFIXES)
+    return f"given_{name}" if is_taken else name
+
+
+def is_own_table(table: pd.DataFrame, given: Sequence[str]) -> bool:
+    """It has just our columns and those `given`, and each label is its row's likeliest class."""
+    names = [*map(str, table)]
+    classes, _, levels = ([n.removeprefix(p) for n in names if n.startswith(p)] for p in _PREFIXES)
+    if names not in _own_headers(Answers(classes, levels), [n for n in names if n in given]):
         return names == LANDMARKS.names
     shares = table.filter(regex="^p_").dropna()
     likeliest = shares.idxmax(axis=1).str.removeprefix("p_") if len(shares) else shares.index
@@ -65,8 +150,9 @@ def is_own_table(table: pd.DataFrame) -> bool:
 def landmark_rows(source: str, frame: TrackedFrame) -> Iterator[Row]:
     for face in (detection.face for detection in frame.detections):
         row = {"source": source, "face": face.id, "frame": frame.number}
+        row |= seconds(time_s=frame.origin_s + frame.time_s)
         numbers = np.concatenate([face.box, head_pose(face.points), face.points.ravel()])
-        yield row | seconds(time_s=frame.time_s) | hundredths((*BOX, *_POSE, *_POINTS), numbers)
+        yield row | hundredths((*BOX, *POSE, *_POINTS), numbers)
 
 
 def seconds(**times_s: float) -> Row:
@@ -75,6 +161,11 @@ def seconds(**times_s: float) -> Row:
 
 def hundredths(names: Sequence[str], numbers: np.ndarray) -> Row:
     return dict(zip(names, numbers.astype(float).round(2).tolist(), strict=True))
+
+
+def row_times_s(rows: Any) -> Any:
+    """Of one row, or of a table's: the frame's time, or else the window's middle."""
+    return np.asarray(rows["time_s"] if "time_s" in rows else (rows["start_s"] + rows["end_s"]) / 2)
 
 
 def cause_of(status: str, problem: object) -> str:

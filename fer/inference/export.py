@@ -7,26 +7,28 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import torch
 from torch import nn
 
 import fer
 from fer.demo.draw import draw_face
 from fer.demo.person import Person
-from fer.faces.clip import as_track, follow_faces
-from fer.features.inputs import Frames
+from fer.faces.clip import Follower, as_track
+from fer.inference.onnx_network import INPUTS
 from fer.inference.outputs import SIGNATURE, check_target
 from fer.media.frame import Frame
 from fer.models import storage
 from fer.models.base import Batch, Model
 from fer.models.baselines import Baseline
 from fer.models.card import Card
+from fer.models.finetune import Finetune
 from fer.runtime.errors import FerError
 from fer.runtime.files import atomic
 
 TOLERANCE = 1e-4
 
-_EXTRA = ("onnx", "onnxruntime", "onnxscript")
+_EXTRA = ("onnx", "onnxscript")
 _EXAMPLE_FRAMES = 6
 
 
@@ -41,12 +43,13 @@ class _Network(nn.Module):
         return self.model.predict(self.model.embed(inputs))
 
 
-def export_onnx(folder: Path, out: Path) -> Card:
-    """The file appears only once ONNX Runtime has agreed with torch, at another batch size."""
+def export_onnx(folder: Path, out: Path, optimise: bool = True) -> Card:
+    """The file appears only once ONNX Runtime has agreed with torch, at another batch size.
+
+    Unless it is optimised, its weights keep their names and values.
+    """
     if missing := [name for name in _EXTRA if not find_spec(name)]:
         raise FerError(f"the export needs the onnx extra: pip install {' '.join(missing)}")
-    import onnxruntime
-
     check_target(out, [".onnx"])
     model, card = storage.load(folder, torch.device("cpu"))
     if isinstance(model, Baseline):
@@ -59,8 +62,8 @@ def export_onnx(folder: Path, out: Path) -> Card:
     traced, checked = _example(model, card, 2), _example(model, card, 3)
     with torch.no_grad():
         expected = network(checked)
-    program = _convert(network, traced, list(expected))
-    program.model.metadata_props.update(_metadata(card, model.input))
+    program = _convert(network, traced, list(expected), optimise)
+    program.model.metadata_props.update(_metadata(card, model))
     with atomic(out) as scratch:
         program.save(scratch, external_data=False)
         session = onnxruntime.InferenceSession(scratch, providers=["CPUExecutionProvider"])
@@ -71,7 +74,9 @@ def export_onnx(folder: Path, out: Path) -> Card:
     return card
 
 
-def _convert(network: _Network, inputs: Batch, outputs: list[str]) -> torch.onnx.ONNXProgram:
+def _convert(
+    network: _Network, inputs: Batch, outputs: list[str], optimise: bool
+) -> torch.onnx.ONNXProgram:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     batch = torch.export.Dim("batch")
     with warnings.catch_warnings(action="ignore"):  # of torch's own deprecations
@@ -81,6 +86,7 @@ def _convert(network: _Network, inputs: Batch, outputs: list[str]) -> torch.onnx
             input_names=list(inputs),
             output_names=outputs,
             dynamic_shapes={"inputs": {name: {0: batch} for name in inputs}},
+            optimize=optimise,
             verbose=False,
         )
     assert program is not None
@@ -99,18 +105,23 @@ def _example(model: Model, card: Card, batch_size: int) -> Batch:
             Frame(number, number / 10, draw_face(person, "happiness", strength))
             for number, strength in enumerate(np.linspace(0, 1, _EXAMPLE_FRAMES))
         )
-        detections = [frame.detections[0] for frame in follow_faces(frames, align, cropped=True)]
+        detections = [one.detections[0] for one in map(Follower(align, True).update, frames)]
         tracks.append(as_track(detections))
     return {name: torch.from_numpy(array) for name, array in model.input.batch(tracks).items()}
 
 
-def _metadata(card: Card, input: Frames) -> dict[str, str]:
+def _metadata(card: Card, model: Model) -> dict[str, str]:
     facts = card.model_dump(include={"settings", "preprocessing", "trained_on", "synthetic"})
     facts |= {
         "labels": card.task.classes,
         "levels": card.task.levels,
         "task": card.task.model_dump(),
     }
-    facts["input"] = {"type": type(input).__name__} | input.model_dump()
+    kind = type(model.input)
+    name = kind.__name__ if kind in INPUTS.values() else f"{kind.__module__}.{kind.__name__}"
+    facts["input"] = {"type": name} | model.input.model_dump()
+    facts |= {"card": card.model_dump(), "needs_clips": model.needs_clips}
+    if isinstance(model, Finetune) and card.calibrates_to_people:
+        facts["usual_logits"] = (model.usual_logits / model.temperature).tolist()
     encoded = {name: json.dumps(value) for name, value in facts.items()}
     return encoded | {"model": card.model, "fer_version": fer.__version__, "about": SIGNATURE}

@@ -1,41 +1,40 @@
-"""A model folder's network behind NumPy arrays: the one part of prediction that needs torch."""
+"""A model behind NumPy arrays, whichever library runs it."""
 
 from pathlib import Path
-from threading import Lock
+from typing import Protocol
 
-import torch
-
-from fer.features.inputs import Arrays
-from fer.models import storage
-from fer.models.base import Batch
-from fer.runtime.device import pick_device
+from fer import builtin
+from fer.features.inputs import Arrays, Frames
+from fer.models.card import Card
+from fer.runtime.errors import require_full_install
 
 
-class Network:
-    """Threads take turns: a model may keep state in a call, as hooks and kernel caches do."""
+class Network(Protocol):
+    """Any number of threads may share one."""
 
-    def __init__(self, folder: Path) -> None:
-        self._device, self._turn = pick_device(), Lock()
-        self.model, self.card = storage.load(folder, self._device)
-        self.input, self.needs_clips = self.model.input, self.model.needs_clips
+    card: Card
+    input: Frames
+    needs_clips: bool
+    calibrates_to_people: bool
 
-    @torch.inference_mode()
     def embed(self, inputs: Arrays) -> Arrays:
-        with self._turn:
-            return _arrays(self.model.embed(self._tensors(inputs)))
+        """What person calibration keeps of these inputs."""
 
-    @torch.inference_mode()
     def predict(self, inputs: Arrays, baseline: Arrays | None = None) -> Arrays:
         """`baseline` is what `embed` gave for the same person's footage."""
-        with self._turn:
-            embedded = self.model.embed(self._tensors(inputs))
-            if baseline:
-                return _arrays(self.model.predict_calibrated(embedded, self._tensors(baseline)))
-            return _arrays(self.model.predict(embedded))
-
-    def _tensors(self, arrays: Arrays) -> Batch:
-        return {name: torch.tensor(array, device=self._device) for name, array in arrays.items()}
 
 
-def _arrays(tensors: Batch) -> Arrays:
-    return {name: tensor.numpy(force=True) for name, tensor in tensors.items()}
+def locate_model(given: str | Path) -> Path:
+    return builtin.FOLDER if given == builtin.NAME else Path(given).absolute()
+
+
+def load_network(path: Path) -> Network:
+    if path == builtin.FOLDER or path.suffix.lower() == ".onnx":
+        from fer.inference.onnx_network import OnnxNetwork
+
+        return OnnxNetwork.of_builtin() if path == builtin.FOLDER else OnnxNetwork(path)
+    Card.read(path)  # a wrong path is told before torch takes its seconds
+    require_full_install(f"{path}, unless it is exported with `fer export`,")
+    from fer.inference.torch_network import TorchNetwork
+
+    return TorchNetwork(path)

@@ -1,91 +1,110 @@
 """One prediction, from sources to outputs: what the command and the Python API share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from threading import Lock
 
-from pyarrow import parquet
+import pyarrow as pa
 
-from fer.inference.columns import Row, Status
-from fer.inference.jobs import Job, ModelFolder, in_groups, worthwhile_workers
+from fer.features.inputs import Arrays
+from fer.inference.analyser import person_baseline
+from fer.inference.columns import (
+    LANDMARKS,
+    TALLIES,
+    Answers,
+    Row,
+    prediction_schema,
+    summary_schema,
+)
+from fer.inference.jobs import Calibration, Item, Job, in_groups
+from fer.inference.options import Options
 from fer.inference.outputs import Outputs
-from fer.inference.samples import Options
-from fer.inference.sources import Source
-from fer.inference.tables import as_frame, read_rows, table_writer
+from fer.inference.resume import part_name, parts_folder
+from fer.inference.sources import File, Source
+from fer.inference.study import by_subject, with_columns
+from fer.inference.summary import summary_rows
+from fer.inference.tables import read_rows, table_writer
+from fer.inference.workers import StoredModel, worthwhile_workers
 from fer.runtime.errors import FerError
-from fer.runtime.parallel import run_jobs
-from fer.runtime.progress import progress
-
-_WORKERS = Lock()  # a process has one pool, which a call resizes, and ends if it fails
 
 
-def predict(
-    model: ModelFolder,
-    sources: Sequence[Source],
-    footage: Sequence[Source],
-    options: Options,
-    outputs: Outputs,
-    shows_progress: bool = False,
-) -> Iterator[Row]:
-    """Writes the outputs, then yields the predictions. `footage` is what to calibrate with."""
-    if not sources:
-        raise FerError("there is nothing to predict: the list of inputs is empty")
-    outputs.check(sources, footage, model.path)
-    baseline = model.analyser.baseline(footage, options) if footage else None
-    needs_landmarks = outputs.landmarks or outputs.video
-    # Each job's rows wait on disk, so no process holds more than a few.
-    with TemporaryDirectory(prefix="fer-") as scratch:
-        jobs = [
-            Job(
-                group,
-                options,
-                baseline,
-                Path(scratch, f"{number}.parquet"),
-                Path(scratch, f"{number}-landmarks.parquet") if needs_landmarks else None,
-                counts_frames=shows_progress and len(sources) == 1,
-            )
-            for number, group in enumerate(in_groups(sources))
-        ]
-        _run(model, jobs, worthwhile_workers(sources), shows_progress)
-        predictions = [job.predictions for job in jobs]
-        if outputs.out:
-            _join(predictions, outputs.out)
-        if outputs.landmarks:
-            _join([job.landmarks for job in jobs if job.landmarks], outputs.landmarks)
-        if outputs.video or outputs.plot:
-            _draw(model, jobs[0], outputs)
-        yield from read_rows(predictions)
+@dataclass(frozen=True)
+class Inputs:
+    """`Predictor.predict` explains each one."""
+
+    sources: Sequence[Source]
+    pattern: str | None = None
+    columns: Mapping[str, str] | None = None
+    calibrate_with: Sequence[Source] = ()
+    calibrate_subjects: bool = False
 
 
-def _run(model: ModelFolder, jobs: list[Job], workers: int, shows_progress: bool) -> None:
-    if workers > 1 and len(jobs) > 1:
-        with _WORKERS:
-            list(
-                run_jobs(model.for_workers(), jobs, "predicting" if shows_progress else "", workers)
-            )
-        return
-    analyser = model.analyser
-    for job in progress(jobs, "predicting") if shows_progress and len(jobs) > 1 else jobs:
-        job.run(analyser)
+class Prediction:
+    """Making one checks all that can be checked before the work."""
+
+    def __init__(
+        self, model: StoredModel, inputs: Inputs, options: Options, outputs: Outputs
+    ) -> None:
+        self._model, self._options, self._outputs = model, options, outputs
+        found = [source for source in inputs.sources if not outputs.drew(source)]
+        self._sources = sources = with_columns(found, inputs.pattern, inputs.columns)
+        if not sources:
+            raise FerError("there is nothing to predict: the list of inputs is empty")
+        if inputs.calibrate_with and inputs.calibrate_subjects:
+            raise FerError("calibrate either with one person's footage or by subject, not both")
+        self._footage = with_columns(inputs.calibrate_with, None, None)
+        self._subjects = by_subject(sources) if inputs.calibrate_subjects else {}
+        self._given = [*{n: None for one in sources if isinstance(one, File) for n in one.given}]
+        self._pictures = outputs.pictures(sources)
+        read = [*found, *sources, *inputs.calibrate_with, *self._footage]
+        outputs.check(self._pictures, read, model.path, self._given)
+        self._answers = Answers.of(model.card.task, options)
+        self.schema = prediction_schema(self._answers, options, self._given)
+
+    def run(self, shows_progress: bool = False) -> Iterator[Row]:
+        """Writes the outputs, then yields the predictions, which also hold their TALLIES."""
+        outputs, options = self._outputs, self._options
+        workers = worthwhile_workers(self._sources)
+        baselines = self._baselines(workers, "calibrating" * shows_progress)
+        parts = zip(self._sources, baselines, self._pictures, strict=True)
+        items = [Item(number, *part) for number, part in enumerate(parts)]
+        schema = pa.unify_schemas([self.schema, TALLIES])
+        settings = self._model.card.model_dump(), options, schema.names, bool(outputs.landmarks)
+        # Each job's rows wait on disk, so no process holds more than a few.
+        with parts_folder(outputs.first) as folder:
+            jobs = []
+            for group in in_groups(items):
+                part = folder / f"{part_name(group, settings)}.parquet"
+                marks = part.with_stem(f"{part.stem}-landmarks") if outputs.landmarks else None
+                counts_frames = shows_progress and len(items) == 1
+                jobs.append(Job(group, options, schema, part, marks, counts_frames))
+            waiting = [job for job in jobs if not job.predictions.exists()]
+            self._model.run(waiting, workers, "predicting" * shows_progress)
+
+            done = [job.predictions for job in jobs]
+            if outputs.out:
+                _write(read_rows(done), self.schema, outputs.out)
+            if outputs.summary:
+                schema = summary_schema(self._answers, options, self._given)
+                _write(summary_rows(read_rows(done), self._answers), schema, outputs.summary)
+            if outputs.landmarks:
+                landmarks = read_rows(job.landmarks for job in jobs if job.landmarks)
+                _write(landmarks, LANDMARKS, outputs.landmarks)
+            yield from read_rows(done)
+
+    def _baselines(self, workers: int, description: str) -> list[Arrays | None]:
+        """For each source."""
+        if self._footage:
+            baseline = person_baseline(self._model.network, self._footage, self._options)
+            return [baseline] * len(self._sources)
+        if not self._subjects:
+            return [None] * len(self._sources)
+        jobs = [Calibration(footage, self._options) for footage in self._subjects.values()]
+        found = dict(zip(self._subjects, self._model.run(jobs, workers, description), strict=True))
+        return [found[str(one.subject)] for one in self._sources if isinstance(one, File)]
 
 
-def _join(parts: list[Path], out: Path) -> None:
-    with table_writer(out, parquet.read_schema(parts[0])) as add:
-        for row in read_rows(parts):
+def _write(rows: Iterable[Row], schema: pa.Schema, out: Path) -> None:
+    with table_writer(out, schema) as add:
+        for row in rows:
             add(row)
-
-
-def _draw(model: ModelFolder, job: Job, outputs: Outputs) -> None:
-    from fer.inference.annotate import annotate
-    from fer.inference.timeline import plot_timeline  # matplotlib is slow to import
-
-    table = as_frame(parquet.read_table(job.predictions))
-    if (table["status"] == Status.UNREADABLE).all():
-        return
-    if outputs.plot:
-        plot_timeline(table, outputs.plot)
-    if outputs.video and job.landmarks:
-        align = model.analyser.card.preprocessing.align
-        frames = job.sources[0].frames(align, job.options.sideways)
-        annotate(frames, read_rows([job.landmarks]), table, outputs.video)

@@ -4,10 +4,13 @@ import os
 from typing import Any
 
 import pandas as pd
+from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel, PythonModelContext
 
 import fer
+from fer.inference.serving import is_served, requested_input
+from fer.runtime.errors import FerError
 
 
 class MediaModel(PythonModel):
@@ -22,7 +25,15 @@ class MediaModel(PythonModel):
         model_input: pd.DataFrame,
         params: dict[str, Any] | None = None,
     ) -> pd.DataFrame:
-        return self._predictor.predict(model_input.iloc[:, 0], **(params or {}))
+        options = {name: value for name, value in (params or {}).items() if value}
+        try:
+            inputs = [*map(requested_input, model_input.iloc[:, 0])]
+            table = self._predictor.predict(inputs, **options)
+        except FerError as error:
+            if not is_served():
+                raise
+            raise MlflowException.invalid_parameter_value(str(error)) from None
+        return table.astype(object).where(table.notna(), None) if is_served() else table
 
 
 set_model(MediaModel())

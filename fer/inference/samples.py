@@ -1,46 +1,26 @@
 """From footage to what a model looks at, by the rules of its training."""
 
-import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 
-from fer.faces.clip import TrackedFrame, as_track, follow_faces
+from fer.faces.clip import Detection, Follower, TrackedFrame, as_track
 from fer.faces.detect import is_face_crop, load_backend
 from fer.faces.pose import is_frontal
 from fer.faces.track import Track
 from fer.features import sampling
 from fer.features.inputs import Arrays, Frames
 from fer.inference.columns import Status
+from fer.inference.options import Options
 from fer.inference.sources import Source
-from fer.inference.windows import Window, sliding_windows, whole_clip
+from fer.inference.windows import Window, frame_windows, sliding_windows, whole_clip
 from fer.models.card import Card
 from fer.recipes.labels import Refusal, Sighting
-from fer.runtime.errors import FerError
 
 _STILLS_WINDOW_S = 0.5  # stills have no duration to take a window's length from
 _HELD_FRAME_BYTES = 128 << 20  # six seconds at 640x360
-_SHORTEST_WINDOW_S = 0.01
-
-
-@dataclass(frozen=True)
-class Options:
-    """`Predictor.predict` explains each one."""
-
-    clip: bool = False
-    window_s: float | None = None
-    cropped: bool = False
-    sideways: bool = False
-
-    def __post_init__(self) -> None:
-        if self.window_s is None:
-            return
-        if self.clip:
-            raise FerError("choose either one answer per clip or a window length, not both")
-        if not _SHORTEST_WINDOW_S <= self.window_s < math.inf:
-            raise FerError(f"a window lasts {_SHORTEST_WINDOW_S} s or more, not {self.window_s}")
 
 
 @dataclass(frozen=True)
@@ -48,6 +28,7 @@ class Sample:
     """One face in one window."""
 
     face: int
+    detections: list[Detection]
     seen: Track
     usable: Track
     refusal: Refusal | None
@@ -68,14 +49,24 @@ class Sampler:
             picture = next(frames)
             cropped = bool(is_face_crop(load_backend(align.backend), picture.rgb))
             frames = chain([picture], frames)
+        yield from map(self.follower(cropped, _HELD_FRAME_BYTES).update, frames)
+
+    def follower(self, cropped: bool, held_bytes: int) -> Follower:
         enlarge = self.card.format_version == 1
-        yield from follow_faces(frames, align, cropped, _HELD_FRAME_BYTES, enlarge)
+        return Follower(self.card.preprocessing.align, cropped, held_bytes, enlarge)
+
+    @property
+    def length_s(self) -> float:
+        """Of a window. Frame by frame, a model of stills needs none around the frame."""
+        stills_s = 0 if self.options.per_frame else _STILLS_WINDOW_S
+        return self.options.window_s or self.card.preprocessing.window_s or stills_s
 
     def windows(self, frames: Iterable[TrackedFrame]) -> Iterator[Window]:
         if self.options.clip:
             return whole_clip(frames)
-        length_s = self.options.window_s or self.card.preprocessing.window_s or _STILLS_WINDOW_S
-        return sliding_windows(frames, length_s)
+        if self.options.per_frame:
+            return frame_windows(frames, self.length_s)
+        return sliding_windows(frames, self.length_s, self.options.step_s)
 
     def samples(self, window: Window) -> Iterator[Sample]:
         tracks = [as_track(detections) for detections in window.faces]
@@ -83,14 +74,16 @@ class Sampler:
         for place, (detections, track) in enumerate(zip(window.faces, tracks, strict=True)):
             rows, refusal = self._usable_rows(track, window)
             is_largest = place == np.argmax(areas)
-            yield Sample(detections[0].face.id, track, track.take(rows), refusal, is_largest)
+            face = detections[0].face.id
+            yield Sample(face, detections, track, track.take(rows), refusal, is_largest)
 
     def inputs(self, sample: Sample) -> Arrays:
         """One input, unless the model knows only stills: it is never shown frames together."""
         track = sample.usable
         if self.card.task.shape != "still":
             return self.input.batch([track])
-        rows = sampling.stills(track) if self.options.clip else sampling.segments(track, 1)
+        count = max(round(self.length_s / _STILLS_WINDOW_S), 1)
+        rows = sampling.stills(track) if self.options.clip else sampling.stills(track, count)
         return self.input.batch([track.take([row]) for row in rows])
 
     def _usable_rows(self, track: Track, window: Window) -> tuple[np.ndarray, Refusal | None]:

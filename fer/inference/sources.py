@@ -2,27 +2,30 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
-from typing import Literal, Self
+from tempfile import TemporaryDirectory
+from typing import Any, BinaryIO, Self
 
-import cv2
 import numpy as np
+from PIL.Image import Image
 
+from fer.datasets.spans import WHOLE, Span
 from fer.datasets.tree import Tree
 from fer.faces.clip import clip_frames
 from fer.faces.settings import AlignSettings
+from fer.inference.pixels import ColourOrder, as_rgb, check_picture, is_one_picture
 from fer.media.clips import Clip, read_ahead
 from fer.media.frame import Frame, MediaError
 from fer.media.kinds import is_image, is_video
+from fer.media.pictures import is_picture
 from fer.runtime.errors import FerError
 
 type PathLike = str | os.PathLike[str]
-type Input = PathLike | np.ndarray
-type ColourOrder = Literal["rgb", "bgr", "gray"]
-
-_TO_RGB = {"rgb": None, "bgr": cv2.COLOR_BGR2RGB, "gray": cv2.COLOR_GRAY2RGB}
+type Picture = np.ndarray | Image
+type Input = PathLike | bytes | BinaryIO | Picture | Iterable[Picture]
 
 
 @dataclass(frozen=True)
@@ -31,10 +34,13 @@ class File:
 
     name: str
     path: Path  # absolute, as a worker may have started in another folder
+    span: Span = WHOLE
+    given: Mapping[str, str] = field(default_factory=dict)  # the user's columns
+    subject: str | None = None
 
     @classmethod
     def at(cls, path: Path) -> Self:
-        return cls(_as_text(str(path)), path.absolute())
+        return cls(as_text(str(path)), path.absolute())
 
     @property
     def is_still(self) -> bool:
@@ -42,33 +48,53 @@ class File:
 
     def frames(self, settings: AlignSettings, sideways: bool) -> Iterator[Frame]:
         try:
-            frames = clip_frames(Clip(self.path), settings, sideways)
+            frames = clip_frames(Clip(self.path, None, *self.span), settings, sideways)
             yield from read_ahead(frames) if is_video(self.path) else frames
         except MediaError as error:  # the row names the file already
-            raise MediaError(_as_text(str(error).removeprefix(f"{self.path}: "))) from error
+            raise MediaError(as_text(str(error).removeprefix(f"{self.path}: "))) from error
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """The content of a picture's or a video's file."""
+
+    name: str
+    content: bytes
+
+    @property
+    def is_still(self) -> bool:
+        return is_picture(self.content)
+
+    def frames(self, settings: AlignSettings, sideways: bool) -> Iterator[Frame]:
+        with TemporaryDirectory(prefix="fer-") as folder:
+            # The suffix only chooses the decoder, which goes by the content.
+            file = Path(folder, "input.png" if self.is_still else "input.mp4")
+            file.write_bytes(self.content)
+            yield from File.at(file).frames(settings, sideways)
 
 
 @dataclass(frozen=True)
 class Pixels:
     name: str
-    pictures: np.ndarray  # time comes first
-    colour_order: ColourOrder
-    frames_per_s: float
+    pictures: Iterable[Picture]  # an iterator can be read only once
+    colour_order: ColourOrder | None
+    frames_per_s: float | None  # None: a still
 
     @property
     def is_still(self) -> bool:
-        return len(self.pictures) == 1
+        return self.frames_per_s is None
 
     def frames(self, settings: AlignSettings, sideways: bool) -> Iterator[Frame]:
         if sideways:
             raise FerError(f"{self.name}: only files are turned upright; numpy.rot90 turns arrays")
-        conversion = _TO_RGB[self.colour_order]
-        for number, picture in enumerate(map(np.ascontiguousarray, self.pictures)):
-            rgb = picture if conversion is None else cv2.cvtColor(picture, conversion)
-            yield Frame(number, number / self.frames_per_s, rgb)
+        for number, picture in enumerate(self.pictures):
+            rgb = as_rgb(f"{self.name}, frame {number}", picture, self.colour_order)
+            # A generator may fill one buffer again and again, and crops are cut later.
+            is_lent = isinstance(self.pictures, Iterator) and rgb is picture
+            yield Frame(number, number / (self.frames_per_s or 1), rgb.copy() if is_lent else rgb)
 
 
-type Source = File | Pixels
+type Source = File | Encoded | Pixels
 
 
 def find_sources(
@@ -77,19 +103,40 @@ def find_sources(
     colour_order: ColourOrder | None = None,
     frames_per_s: float | None = None,
 ) -> list[Source]:
+    """With `frames_per_s`, a list or generator of pictures is one video."""
+    is_one = _is_one_input(inputs)
+    items: Any = [inputs] if is_one else inputs
+    if not is_one and frames_per_s is not None:
+        first, items = _peeked(items)
+        items = [items] if is_one_picture(first, colour_order) else items
     sources: list[Source] = []
-    items = [inputs] if isinstance(inputs, str | os.PathLike | np.ndarray) else inputs
     for place, item in enumerate(items):
-        if isinstance(item, np.ndarray):
-            sources.append(_pixels(f"array {place}", item, colour_order, frames_per_s))
-        else:
+        if isinstance(item, str | os.PathLike):
             sources += map(File.at, _media(Path(item), frame_folders))
+        elif isinstance(item, bytes | bytearray | memoryview) or hasattr(item, "read"):
+            content = item.read() if hasattr(item, "read") else item
+            sources.append(Encoded(f"bytes {place}", bytes(content)))
+        else:
+            sources.append(_pixels(place, item, colour_order, frames_per_s))
     return sources
 
 
-def _as_text(text: str) -> str:
+def as_text(text: str) -> str:
     """Tables hold UTF-8, and a file's name may be any bytes."""
     return text.encode(errors="backslashreplace").decode()
+
+
+def _is_one_input(inputs: object) -> bool:
+    whole = str | bytes | bytearray | memoryview
+    if isinstance(inputs, np.ndarray):
+        return inputs.dtype.kind not in "OUT"  # those hold paths
+    return isinstance(inputs, whole) or hasattr(inputs, "read") or not isinstance(inputs, Iterable)
+
+
+def _peeked(items: Iterable[Any]) -> tuple[Any, Iterable[Any]]:
+    """The first item or None, and all the items."""
+    start = list(islice(items, 1))
+    return next(iter(start), None), chain(start, items) if isinstance(items, Iterator) else items
 
 
 def _media(path: Path, frame_folders: bool) -> list[Path]:
@@ -108,18 +155,14 @@ def _media(path: Path, frame_folders: bool) -> list[Path]:
 
 
 def _pixels(
-    name: str, array: np.ndarray, colour_order: ColourOrder | None, frames_per_s: float | None
+    place: int, item: Any, colour_order: ColourOrder | None, frames_per_s: float | None
 ) -> Pixels:
-    if colour_order is None or colour_order not in _TO_RGB:
-        raise FerError(f"{name}: state its colour_order: 'rgb', 'bgr' (OpenCV's) or 'gray'")
-    is_gray = colour_order == "gray"
-    time_axes = array.ndim - (2 if is_gray else 3)
-    fits = time_axes in (0, 1) and array.size and (is_gray or array.shape[-1] == 3)
-    if array.dtype != np.uint8 or not fits:
-        shape = f"([frames,] height, width{'' if is_gray else ', 3'})"
-        raise FerError(f"{name}: expected uint8 of shape {shape}, got {array.dtype} {array.shape}")
-    if not time_axes:
-        return Pixels(name, array[None], colour_order, 1)
+    name = f"{'image' if isinstance(item, Image) else 'array'} {place}"
+    if is_one_picture(item, colour_order) or not isinstance(item, Iterable):
+        check_picture(name, item, colour_order)
+        return Pixels(name, [item], colour_order, None)
+    first, frames = _peeked(item)
+    check_picture(name, item if first is None else first, colour_order)
     if frames_per_s is None or not 0 < frames_per_s < math.inf:
         raise FerError(f"{name} is a video: state its frames_per_s, a number above 0")
-    return Pixels(name, array, colour_order, frames_per_s)
+    return Pixels(name, frames, colour_order, frames_per_s)

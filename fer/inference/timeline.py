@@ -4,12 +4,11 @@ from pathlib import Path
 from threading import Lock
 
 import matplotlib
-import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from fer.inference.columns import Status, cause_of, caveats, printable
+from fer.inference.columns import Status, cause_of, caveats, printable, row_times_s
 from fer.inference.outputs import SIGNATURE
 from fer.runtime.files import atomic
 
@@ -23,7 +22,7 @@ def plot_timeline(predictions: pd.DataFrame, out: Path) -> None:
     answers = predictions[predictions["status"] == Status.OK]
     counts = answers["face"].value_counts()
     faces = sorted(counts.index[:_MOST_FACES])
-    windows = predictions[["start_s", "end_s"]].dropna().drop_duplicates()
+    windows = predictions.filter(["time_s", "start_s", "end_s"]).dropna().drop_duplicates()
     left_out = f"{len(faces)} of {len(counts)} faces" if len(faces) < len(counts) else ""
     gray = "gray: unclear" if faces and (predictions["status"] == Status.UNCLEAR).any() else ""
     notes = ", ".join(filter(None, [left_out, gray, caveats(predictions)]))
@@ -43,14 +42,16 @@ def plot_timeline(predictions: pd.DataFrame, out: Path) -> None:
             reasons = map(cause_of, predictions["status"], predictions["problem"], strict=True)
             causes = "\n".join(dict.fromkeys(reasons))
             panels[0].text(0.5, 0.5, causes, ha="center", transform=panels[0].transAxes)
-        panels[-1].set(xlabel="time (s)", xlim=(0, windows["end_s"].max() or None))
+        panels[-1].set(
+            xlabel="time (s)", xlim=(windows["start_s"].min(), windows["end_s"].max() or None)
+        )
         with atomic(out) as scratch:
             figure.savefig(scratch, dpi=130, metadata={"Creator": SIGNATURE})
 
 
 def _plot_face(panel: Axes, rows: pd.DataFrame) -> None:
     """A window without an answer leaves a gap, which is gray where the face is unclear."""
-    middles_s = np.mean([rows["start_s"], rows["end_s"]], axis=0)
+    middles_s = row_times_s(rows)
     size = 4 if len(rows) <= _MOST_MARKERS else 1
     panel.plot(middles_s, rows.filter(regex="^p_").to_numpy(), marker="o", markersize=size)
     unclear = rows[rows["status"] == Status.UNCLEAR]

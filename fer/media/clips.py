@@ -47,10 +47,10 @@ class Clip:
 def read_frames(clip: Clip) -> Iterator[Frame]:
     """Holds one frame at a time. Damage far into a clip raises MediaError only when reached."""
     try:
-        for number, (time_s, rgb) in enumerate(
-            _span(clip) if clip.is_span else _recording(clip, 0)
-        ):
-            yield Frame(number, time_s, rgb)
+        timed, origin_s = _span(clip) if clip.is_span else _recording(clip, 0), 0.0
+        for number, (time_s, rgb) in enumerate(timed):
+            origin_s = origin_s if number else time_s
+            yield Frame(number, time_s - origin_s, rgb, origin_s)
     except MediaError:
         raise
     except Exception as error:
@@ -110,7 +110,7 @@ def _span(clip: Clip) -> Iterator[Timed]:
         step_s, last_s = max(0, time_s - last_s), time_s
         if time_s >= start_s - _ROUNDING_S:
             first_s = time_s if first_s is None else first_s
-            yield time_s - first_s, rgb
+            yield time_s, rgb
     else:
         if first_s is None or last_s + step_s + _OVERHANG_S < end_s < math.inf:
             raise MediaError(f"{clip.path}: {span} goes past the last frame, at {last_s:.2f} s")

@@ -22,6 +22,7 @@ class Frame:
     number: int  # counted from 0
     time_s: float  # since the clip's first frame
     rgb: np.ndarray  # (height, width, 3) uint8, upright, with square pixels
+    origin_s: float = 0.0  # of the clip's first frame, in the recording that it is a span of
 
 
 class MediaError(FerError):

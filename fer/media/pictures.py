@@ -79,6 +79,19 @@ def read_pictures(path: Path, data: bytes | None = None) -> Generator[Timed]:
             yield time_s, _as_rgb(image)
 
 
+def from_pillow(image: Image.Image) -> np.ndarray:
+    """As its file would be read: upright, and in sRGB."""
+    image.load()
+    return _as_rgb(_upright(_in_8_bits(image), image))
+
+
+def is_picture(content: bytes) -> bool:
+    """Going by its first bytes."""
+    Image.init()
+    start = content[:16]
+    return any(accepts and accepts(start) for _, accepts in map(Image.OPEN.__getitem__, _FORMATS))
+
+
 def has_frames(path: Path) -> bool:
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
@@ -121,17 +134,21 @@ def _frames(path: Path, file: BinaryIO) -> Iterator[_Decoded]:
     for number in numbers:
         image.seek(number)
         image.load()
-        shown: Image.Image = image
-        if is_deep_png and len(numbers) == 1:
-            shown = _deep_png(file, image)
-        elif image.mode.startswith(("I", "F")):  # Pillow has scaled integers to 16 bits
-            gray = np.asarray(image)
-            shown = Image.fromarray(
-                as_8_bit(gray, likely_white(gray) if image.mode == "F" else 65535)
-            )
-        turn = _UPRIGHT.get(image.getexif().get(Tag.Orientation, 1))
-        yield time_s, shown if turn is None else shown.transpose(turn)
+        is_deep = is_deep_png and len(numbers) == 1
+        yield time_s, _upright(_deep_png(file, image) if is_deep else _in_8_bits(image), image)
         time_s += image.info.get("duration", 0) / 1000 or 1 / ASSUMED_FRAMES_PER_S
+
+
+def _in_8_bits(image: Image.Image) -> Image.Image:
+    if not image.mode.startswith(("I", "F")):
+        return image
+    gray = np.asarray(image)  # Pillow has scaled integers to 16 bits
+    return Image.fromarray(as_8_bit(gray, likely_white(gray) if image.mode == "F" else 65535))
+
+
+def _upright(shown: Image.Image, tagged: Image.Image) -> Image.Image:
+    turn = _UPRIGHT.get(tagged.getexif().get(Tag.Orientation, 1))
+    return shown if turn is None else shown.transpose(turn)
 
 
 def _frame_numbers(image: Image.Image) -> range:

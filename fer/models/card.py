@@ -8,7 +8,7 @@ from pydantic import field_validator
 from fer.faces.settings import AlignSettings, FrontalSettings
 from fer.recipes.labels import LabelRules
 from fer.runtime.errors import FerError
-from fer.runtime.files import is_present, read_json
+from fer.runtime.files import file_sha256, is_present, read_json
 from fer.runtime.settings import Settings
 
 FORMAT_VERSION = 2
@@ -62,9 +62,15 @@ class Card(Settings):
         if not is_present(file):
             raise FerError(f"{folder} is not a model folder: it has no {CARD}")
         try:
-            values = read_json(file)
+            return cls.of(read_json(file), file)
+        except ValueError as error:
+            raise FerError(f"{file} is damaged: {error!r}") from error
+
+    @classmethod
+    def of(cls, values: Any, file: Path) -> Self:
+        try:
             newer = values["format_version"] > FORMAT_VERSION
-        except (ValueError, KeyError, TypeError) as error:
+        except (KeyError, TypeError) as error:
             raise FerError(f"{file} is damaged: {error!r}") from error
         if newer:
             raise FerError(
@@ -72,6 +78,14 @@ class Card(Settings):
                 f"to {FORMAT_VERSION}: upgrade fer"
             )
         return cls.parse(values, file=f"{file} is damaged")
+
+    def intact_weights(self, folder: Path) -> list[Path]:
+        for name, sha256 in self.weights.items():
+            if not (file := folder / name).is_file() or file_sha256(file) != sha256:
+                raise FerError(
+                    f"{file} is missing or damaged: it is not the file that {CARD} lists"
+                )
+        return [folder / name for name in self.weights]
 
     @property
     def calibrates_to_people(self) -> bool:

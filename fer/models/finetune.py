@@ -13,6 +13,7 @@ from fer.features.pictures import SizePx
 from fer.models import pretrained
 from fer.models.base import Batch, Examples, Model, Schedule, Task
 from fer.models.layers import channels_last
+from fer.models.person import person_offset
 from fer.models.registry import register_model
 from fer.runtime.errors import FerError
 
@@ -93,9 +94,8 @@ class Finetune(Model):
         return {"emotion": (inputs["logits"] / self.temperature).softmax(-1)}
 
     def predict_calibrated(self, inputs: Batch, baseline: Batch) -> Batch:
-        """Few rows of footage are trusted less, as if one average row were among them."""
-        own = baseline["logits"] - self.usual_logits
-        return self.predict({"logits": inputs["logits"] - own.sum(0) / (len(own) + 1)})
+        offset = person_offset(baseline["logits"] - self.usual_logits)
+        return self.predict({"logits": inputs["logits"] - offset})
 
     @torch.no_grad()
     def calibrate(self, validation: Examples) -> None:

@@ -75,10 +75,7 @@ def save(model: Model, card: Card, folder: Path, run: Path | None = None) -> Non
 def load(folder: Path, device: torch.device) -> tuple[Model, Card]:
     card = Card.read(folder)
     state: Batch = {}
-    for name, sha256 in card.weights.items():
-        file = folder / name
-        if not file.is_file() or file_sha256(file) != sha256:
-            raise FerError(f"{file} is missing or damaged: it is not the file that {CARD} lists")
+    for file in card.intact_weights(folder):
         tensors, metadata = read_tensors(file)
         if "task" in metadata and card.task.model_validate_json(metadata["task"]) != card.task:
             raise FerError(f"{folder / CARD} was edited: its weights learned {metadata['task']}")

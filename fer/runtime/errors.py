@@ -4,10 +4,19 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 
 class FerError(Exception):
     """A problem with the user's input or set-up. Its message names the file or key, and why."""
+
+
+def require_full_install(subject: str) -> None:
+    if not find_spec("torch"):
+        raise FerError(
+            f"{subject} needs torch, which fer-predict leaves out. For all of fer: "
+            "`pip uninstall fer-predict opencv-python-headless`, then `pip install .` in its clone"
+        )
 
 
 @contextmanager

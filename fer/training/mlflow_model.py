@@ -12,20 +12,27 @@ import mlflow
 import pyarrow as pa
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
+from mlflow.types.schema import AnyType
 
 import fer
-from fer.inference.columns import prediction_schema
+from fer.inference.columns import Answers, prediction_schema
+from fer.inference.options import Options
 from fer.models.card import CARD, Card
 from fer.runtime.plugins import PACKAGE, load_plugins, plugin_folders, plugin_sources
 from fer.training.tracking import Tracker, plain_store_errors
 
 # Named here because MLflow would find them by loading the model in a new process.
 _REQUIREMENTS = (
-    "ai-edge-litert av cachetools filelock joblib mlflow numpy opencv-python pandas pillow "
-    "pillow-heif pip platformdirs pyarrow pydantic rich safetensors scikit-learn scipy "
-    "timm torch ruamel.yaml"
+    "ai-edge-litert av cachetools charset-normalizer filelock joblib mlflow numpy opencv-python "
+    "openpyxl pandas pillow pillow-heif pip platformdirs pyarrow pydantic rich ruamel.yaml "
+    "safetensors scikit-learn scipy timm torch"
 )
-_SWITCHES = ("clip", "cropped", "sideways", "frame_folders")
+_PARAMS = [  # each default stands for an option that is not given
+    *(ParamSpec(name, "boolean", False) for name in ("clip", "per_frame", "measures")),
+    *(ParamSpec(name, "boolean", False) for name in ("cropped", "sideways", "frame_folders")),
+    *(ParamSpec(name, "double", 0.0) for name in ("window_s", "step_s", "smooth_s")),
+    ParamSpec("classes", "string", ""),
+]
 _TYPES = {
     pa.string(): "string",
     pa.int64(): "long",
@@ -54,6 +61,8 @@ def log_model(tracker: Tracker, run_id: str, folder: Path) -> str:
         final.mkdir()
         for file in CARD, *card.weights:
             shutil.copyfile(folder / file, final / file)
+        unneeded = shutil.ignore_patterns("__pycache__", "*.safetensors", "*.onnx")  # builtin's
+        code = shutil.copytree(Path(fer.__file__).parent, Path(scratch, "fer"), ignore=unneeded)
         artifacts = {"model": str(final)}
         if card.plugin:
             artifacts["plugins"] = _copy_plugin(card.plugin.module, Path(scratch, PACKAGE))
@@ -63,7 +72,7 @@ def log_model(tracker: Tracker, run_id: str, folder: Path) -> str:
             run_id=run_id,
             model_id=entry.model_id,
             python_model=str(Path(fer.__file__).parent / "inference/pyfunc.py"),
-            code_paths=[str(Path(fer.__file__).parent)],
+            code_paths=[str(code)],
             artifacts=artifacts,
             signature=_signature(card),
             pip_requirements=_requirements(card),
@@ -90,9 +99,9 @@ def _requirements(card: Card) -> list[str]:
 
 
 def _signature(card: Card) -> ModelSignature:
-    table = prediction_schema(card.task.classes, card.task.levels)
+    table = prediction_schema(Answers(card.task.classes, card.task.levels), Options())
     return ModelSignature(
-        Schema([ColSpec("string")]),
+        Schema([ColSpec(AnyType())]),
         Schema([ColSpec(_TYPES[column.type], column.name, required=False) for column in table]),
-        ParamSchema([ParamSpec(name, "boolean", False) for name in _SWITCHES]),
+        ParamSchema(_PARAMS),
     )

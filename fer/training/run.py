@@ -99,9 +99,7 @@ class Training:
             unsure |= set(seen["dataset"][may_match | seen["person"].isna()])
         strangers = {name for name, same in self.same_people.items() if not same}
         for dataset in sorted(unsure - {self.data.dataset, *strangers}):
-            protocol = protocol.in_doubt(
-                f"started from {dataset}, which may share people"
-            )
+            protocol = protocol.in_doubt(f"started from {dataset}, which may share people")
         return protocol
 
     def seen_by(self, fit: Fit) -> pd.DataFrame:

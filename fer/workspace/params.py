@@ -16,6 +16,7 @@ from pydantic import (
 )
 from ruamel.yaml import YAML, YAMLError
 
+from fer import builtin
 from fer.datasets.source import DatasetSource
 from fer.demo.settings import DemoSettings
 from fer.faces.settings import AlignSettings, FrontalSettings
@@ -161,6 +162,8 @@ class Params(Settings):
 
     def parent_folder(self, run: Run) -> Path | None:
         given, key = run.parent and _as_path(run.parent), self.parent_key(run)
+        if run.parent == builtin.NAME and not key:
+            return builtin.FOLDER
         if key and given:
             return given if given.is_relative_to(folder := self.runs[key].folder) else folder
         return layout.workspace_root() / given if given else None

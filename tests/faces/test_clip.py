@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from fer.demo.draw import Pose
-from fer.faces.clip import align_clip, as_track, detections_by_id, follow_faces, subject_detections
+from fer.faces.clip import Follower, align_clip, as_track, detections_by_id, subject_detections
 from fer.faces.crop import crop_roi
 from fer.faces.roi import as_complex
 from fer.faces.track import Track
@@ -53,7 +53,7 @@ def test_of_two_views_the_frontal_one_is_the_subject(tmp_path, frontal_x):
 def test_a_subject_who_comes_back_under_a_new_id_is_joined():
     pictures = [portrait(x=0.3)] * 3 + [BLACK] * 62 + [portrait(x=0.7)] * 2
     frames = (Frame(number, number, rgb) for number, rgb in enumerate(pictures))
-    by_id = detections_by_id(follow_faces(frames, SETTINGS, cropped=False))
+    by_id = detections_by_id(map(Follower(SETTINGS, cropped=False).update, frames))
     assert len(by_id) == 2
     assert as_track(subject_detections(by_id.values())).frames.tolist() == [0, 1, 2, 65, 66]
 

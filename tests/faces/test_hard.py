@@ -4,7 +4,7 @@ from itertools import islice
 
 import pytest
 
-from fer.faces.clip import align_clip, as_track, detections_by_id, follow_faces
+from fer.faces.clip import Follower, align_clip, as_track, detections_by_id
 from fer.faces.pose import head_frame
 from fer.faces.quality import commonest_cause
 from fer.media.clips import Clip, read_frames
@@ -17,7 +17,7 @@ def hard(shared_data):
 
 
 def people(frames):
-    return list(detections_by_id(follow_faces(frames, SETTINGS, False)).values())
+    return list(detections_by_id(map(Follower(SETTINGS, False).update, frames)).values())
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 
 import fer
 from fer.demo.draw import draw_face
-from fer.faces.clip import as_track, follow_faces
+from fer.faces.clip import Follower, as_track
 from fer.media.frame import Frame
 from fer.media.writer import VideoWriter
 from fer.models import storage
@@ -31,7 +31,9 @@ def trained(tmp_path_factory):
     for who, emotion in table.itertuples(index=False):
         pictures = rising(who, CLASSES[emotion], 0.5 + who / 14, 6)
         frames = (Frame(number, number / 5, rgb) for number, rgb in enumerate(pictures))
-        tracks.append(as_track([f.detections[0] for f in follow_faces(frames, SETTINGS, False)]))
+        tracks.append(
+            as_track([f.detections[0] for f in map(Follower(SETTINGS, False).update, frames)])
+        )
     model, card = untrained("hybrid")
     table = table.assign(dataset="drawn", clip=table.index, level=-1)
     model.eval().fit(SimpleNamespace(table=table, inputs=lambda: [embedded(model, tracks)]))

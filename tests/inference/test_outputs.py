@@ -83,7 +83,7 @@ def test_a_faceless_picture_is_drawn_and_a_missing_one_is_not(tmp_path, predicto
         ("a.mp4", {"out": "x.csv", "landmarks": "./x.csv"}, "a file of its own"),
         ("a.mp4", {"out": "x.xlsx"}, r"must end in \.csv or \.parquet or \.json"),
         ("a.mp4", {"out": "a.mp4/x.csv"}, "not a folder that can be written to"),
-        (["a.mp4", "frames"], {"plot": "x.png"}, "one input, and there are 2"),
+        (["a.mp4", "frames"], {"plot": "x.png"}, "one input, and there are 2; name a folder"),
     ],
 )
 def test_bad_outputs_are_refused_before_any_work(

@@ -357,7 +357,7 @@ from fer.features.inputs import Segments
 from fer.inference import predictor, samples, sources
 import fer.models.hybrid.measures
 card = predictor.Card.read(pathlib.Path({str(model_folder)!r}))
-sampler = samples.Sampler(card, Segments(size_px=48, count=4), True, samples.Options(clip=True))
+sampler = samples.Sampler(card, Segments(size_px=48, count=4), True, predictor.Options(clip=True))
 (window,) = sampler.windows(sampler.tracked(sources.File.at(pathlib.Path({str(smile)!r}))))
 print(sampler.inputs(next(sampler.samples(window)))["frames"].shape)
 """

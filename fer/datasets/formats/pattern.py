@@ -12,7 +12,7 @@ from fer.datasets.tree import IMAGE, VIDEO, Found, Place, Tree, common_folder
 from fer.runtime.cache import workspace_root
 from fer.runtime.errors import FerError
 
-_MEDIA = f"(?:{IMAGE}|{VIDEO})"
+MEDIA = f"(?:{IMAGE}|{VIDEO})"
 _FIELD = re.compile(r"\{([A-Za-z_][A-Za-z0-9_]*)(?::([1-9][0-9]?))?\}")
 
 
@@ -40,21 +40,22 @@ def read(source: DatasetSource) -> Listing:
     listing = list_rows(rows, named_columns(source.columns))
     listing.entries += [
         Entry(found.path, None, problem="its name does not match the pattern", stray=True)
-        for found in tree.find(f".+{_MEDIA}")
+        for found in tree.find(f".+{MEDIA}")
         if found.folder not in matches and found.path not in matches
     ]
     return listing
 
 
-def layout(pattern: str) -> str:
+def layout(pattern: str, needs_label: bool = True) -> str:
     """The pattern in the form that `Tree.find` takes. A field without a width is kept short."""
     pieces = _FIELD.split(pattern.replace("\\", "/").strip("/"))
     texts, fields, widths = pieces[::3], [field.lower() for field in pieces[1::3]], pieces[2::3]
     named = [field for field in fields if field != "_"]
     if any(brace in text for text in texts for brace in "{}"):
         raise FerError(f"pattern {pattern!r}: braces must hold a field, as in {{label}} or {{_:2}}")
-    if "label" not in named or len(set(named)) < len(named):
-        raise FerError(f"pattern {pattern!r}: it needs {{label}}, and only {{_}} may repeat")
+    if not named or (needs_label and "label" not in named) or len(set(named)) < len(named):
+        needed = "{label}" if needs_label else "a field"
+        raise FerError(f"pattern {pattern!r}: it needs {needed}, and only {{_}} may repeat")
     rules, is_open = re.escape(texts[0]), False
     for field, width, text in zip(fields, widths, texts[1:], strict=True):
         if is_open and not width:
@@ -63,7 +64,7 @@ def layout(pattern: str) -> str:
                 "width, as in {subject:3}{label}"
             )
         is_open = (is_open or not width) and not text
-        rule = f"(?:(?!{_MEDIA}$).){{{width}}}" if width else ".+?"
+        rule = f"(?:(?!{MEDIA}$).){{{width}}}" if width else ".+?"
         rules += (rule if field == "_" else f"(?P<{field}>{rule})") + re.escape(text)
     return rules
 
@@ -74,7 +75,7 @@ def _matches(tree: Tree, source: DatasetSource) -> dict[Path, Found]:
         raise FerError("the format 'pattern' needs --pattern, such as '{subject}_{label}.mp4'")
     rules = layout(source.pattern)
     folders, slash, name = rules.rpartition("/")
-    files = tree.find(f"{folders}{slash}(?=.+{_MEDIA}$){name}{_MEDIA}?")
+    files = tree.find(f"{folders}{slash}(?=.+{MEDIA}$){name}{MEDIA}?")
     if files:
         return {found.path: found for found in files}
     return {found.folder: found for found in tree.find_folders(f"{rules}/.+{IMAGE}")}

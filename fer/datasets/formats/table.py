@@ -1,7 +1,7 @@
 """A label table with one row per video, frame folder or still."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path, PureWindowsPath
 
@@ -35,27 +35,31 @@ def locate(tree: Tree, source: DatasetSource) -> list[Place]:
 
 
 def read(source: DatasetSource) -> Listing:
-    return list_rows(_clips(Path(source.path).absolute(), source), named_columns(source.columns))
+    clips = clip_rows(Path(source.path).absolute(), _required(source))
+    return list_rows(clips, named_columns(source.columns))
 
 
 def media_folder(table: Path, source: DatasetSource) -> Path:
-    return common_folder({path.parent for path, _ in _clips(table, source)})
+    return common_folder({path.parent for path, _ in clip_rows(table, _required(source))})
 
 
 def _required(source: DatasetSource) -> Columns:
-    named = named_columns(source.columns)
+    return required_columns(named_columns(source.columns), _REQUIRED)
+
+
+def required_columns(named: Mapping[str, str], meanings: Iterable[str]) -> Columns:
     return {
         meaning: [named[meaning]]
         if named.get(meaning)
-        else [heading for heading in usual if heading not in named.values()]
-        for meaning, usual in _REQUIRED.items()
+        else [heading for heading in _REQUIRED[meaning] if heading not in named.values()]
+        for meaning in meanings
     }
 
 
-def _clips(table: Path, source: DatasetSource) -> list[tuple[Path, Row]]:
+def clip_rows(table: Path, required: Columns) -> list[tuple[Path, Row]]:
     names_in, real = cache(_names_in), cache(Path.resolve)
     clips = []
-    for row in read_rows(table, _required(source)):
+    for row in read_rows(table, required):
         text = row.cells.get("path")
         if text is None:
             raise FerError(f"{row.origin}: the path is empty")

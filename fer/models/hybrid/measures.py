@@ -3,44 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fer.faces.pose import head_frame, head_pose, normalise_shape
+from fer.faces.pose import head_frame, head_pose
 from fer.faces.track import Track
 from fer.features import sampling
+from fer.features.geometry import DISTANCES, distances
 from fer.features.inputs import Arrays, Frames
 from fer.models.hybrid.closeup import close_up
 from fer.recipes.labels import MOMENT_S
-
-_INNER_BROWS, _MID_BROWS, _OUTER_BROWS = [21, 22], [19, 24], [17, 26]
-_INNER_EYES, _OUTER_EYES = [39, 42], [36, 45]
-_UPPER_LIDS, _LOWER_LIDS = [37, 38, 43, 44], [41, 40, 47, 46]
-_NOSTRILS, _NOSE, _CHIN = [31, 35], [33], [8]
-_MOUTH_CORNERS = [48, 54]
-_UPPER_LIP, _UPPER_LIP_INSIDE, _LOWER_LIP_INSIDE, _LOWER_LIP = [51], [62], [66], [57]
-
-# What facial action units move: the mean distance between matching points,
-_DISTANCES = [
-    (_INNER_BROWS, _INNER_EYES),
-    (_MID_BROWS, _INNER_EYES),
-    (_OUTER_BROWS, _OUTER_EYES),
-    (_UPPER_LIDS, _LOWER_LIDS),
-    (_NOSTRILS, _INNER_EYES),
-    (_MOUTH_CORNERS, _OUTER_EYES),
-    (_UPPER_LIP, _NOSE),
-    (_UPPER_LIP, _UPPER_LIP_INSIDE),
-    (_UPPER_LIP_INSIDE, _LOWER_LIP_INSIDE),
-    (_LOWER_LIP_INSIDE, _LOWER_LIP),
-    (_LOWER_LIP, _CHIN),
-    (_NOSE, _CHIN),
-    *((pair[:1], pair[1:]) for pair in (_INNER_BROWS, _NOSTRILS, _MOUTH_CORNERS)),
-]
-# and how far the first points lie below the second.
-_DROPS = [
-    (_INNER_BROWS, _OUTER_BROWS),
-    (_UPPER_LIDS, _INNER_EYES + _OUTER_EYES),
-    (_LOWER_LIDS, _INNER_EYES + _OUTER_EYES),
-    (_MOUTH_CORNERS, _UPPER_LIP),
-    (_MOUTH_CORNERS, _UPPER_LIP_INSIDE + _LOWER_LIP_INSIDE),
-]
 
 MEASURES = "face_shape", "face_motion", "head_motion"
 
@@ -48,7 +17,7 @@ _PERCENTILES = 10, 50, 90  # the extremes, without blinks and tracking slips
 # Less motion than this is the landmarks' jitter. In outer-eye distances, or radians.
 _LEAST_SPREAD, _LEAST_PATH = 1e-3, 1e-2
 _HELD_SPREAD = 3e-3  # a face whose distances vary less, on average, holds its expression
-_FACE_COLUMNS = len(_DISTANCES) + len(_DROPS)
+_FACE_COLUMNS = len(DISTANCES)
 
 
 class MeasuresAndCloseUps(Frames):
@@ -71,7 +40,7 @@ def measure(track: Track, format_1_centre: list[float] | None = None) -> Arrays:
     pose = np.radians(head_pose(track.points))
     middle, unit = head_frame(track.points)
     place = middle / abs(unit).mean()
-    actions = _actions(normalise_shape(track.points))
+    actions = distances(track.points)
     head = np.column_stack([pose, place.real, place.imag, np.log(abs(unit))])
     smooth = sampling.smoothed(track, np.hstack([actions, head]))
     is_held = smooth[:, :_FACE_COLUMNS].std(0).mean() < _HELD_SPREAD
@@ -91,12 +60,6 @@ def measure(track: Track, format_1_centre: list[float] | None = None) -> Arrays:
         np.append(head_motion, head[:, 1].mean()),  # and how far it is bowed
     )
     return {name: m.astype(np.float32) for name, m in zip(MEASURES, measures, strict=True)}
-
-
-def _actions(shape: np.ndarray) -> np.ndarray:
-    distances = [np.linalg.norm(shape[:, a] - shape[:, b], axis=-1).mean(1) for a, b in _DISTANCES]
-    drops = [shape[:, a, 1].mean(1) - shape[:, b, 1].mean(1) for a, b in _DROPS]
-    return np.column_stack(distances + drops)
 
 
 def _log_spread(spread: ArrayLike) -> np.ndarray:

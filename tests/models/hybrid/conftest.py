@@ -3,7 +3,7 @@ import pytest
 
 from fer.demo.draw import draw_face
 from fer.demo.person import Person
-from fer.faces.clip import as_track, follow_faces
+from fer.faces.clip import Follower, as_track
 from fer.faces.settings import AlignSettings
 from fer.media.frame import Frame
 
@@ -16,5 +16,5 @@ def surprise():
         Frame(number, number / 10, draw_face(person, "surprise", strength))
         for number, strength in enumerate(np.linspace(0, 1, 10))
     )
-    moments = follow_faces(frames, AlignSettings(), cropped=False)
+    moments = map(Follower(AlignSettings(), cropped=False).update, frames)
     return as_track([moment.detections[0] for moment in moments])

@@ -1,0 +1,8 @@
+"""The model that comes with fer. This package is its folder; docs/builtin.md is its card."""
+
+from pathlib import Path
+
+NAME = "builtin"
+FOLDER = Path(__file__).parent
+GRAPH = FOLDER / "graph.onnx"  # without its weights, which are the folder's
+WEIGHTS_PREFIX = "model."  # of their names in the graph
