@@ -93,14 +93,20 @@ def fit_face(backend: Backend, rgb: np.ndarray, roi: Roi) -> Landmarks | None:
 
 
 def new_faces(
-    backend: Backend, rgb: np.ndarray, window: Roi, known: Sequence[Landmarks] = ()
+    backend: Backend,
+    rgb: np.ndarray,
+    window: Roi,
+    known: Sequence[Landmarks] = (),
+    hasty: bool = False,
 ) -> Iterator[Landmarks]:
-    """The faces in `window` apart from the `known` ones."""
+    """The faces in `window` apart from the `known` ones. `hasty` skips small, faint hits."""
     found = list(known)
     for hit in backend.detect(rgb, window):
         if not is_new(hit, found):
             continue
         if hit.side < _VAGUE * window.side:
+            if hasty and not hit.certain:
+                continue
             closer = backend.detect(rgb, surroundings(hit))
             hit = next((one for one in closer if one.distance(hit) < 1), hit)
         face = fit_face(backend, rgb, hit)

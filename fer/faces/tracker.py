@@ -129,15 +129,18 @@ class Tracker:
         """Adds to the faces that were followed those that the detector finds."""
         rgb, time_s, followed = frame.rgb, frame.time_s, len(fits)
 
-        def search(window: Roi) -> None:
-            fits.extend(new_faces(self._backend, rgb, window, fits))
+        def search(window: Roi, hasty: bool = False) -> None:
+            fits.extend(new_faces(self._backend, rgb, window, fits, hasty))
 
         whole = whole_window(rgb)
-        upset = cut or followed < max(len(self._visible), 1)
+        lost = cut or followed < len(self._visible)
+        upset = lost or not followed
         missing = any(0 < one.hidden_s < _EXPECTED_BACK_S for one in self._identities.known)
         stirred = self._glance.is_due(time_s) and self._has_stirred(rgb, fits)
-        if self._whole.is_due(time_s, missing or stirred, at_once=upset):
+        if self._whole.is_due(time_s, missing or stirred or upset, at_once=lost):
             search(whole)
+        elif not followed:  # in every frame, so clutter must not cost a closer look each time
+            search(whole, hasty=True)
         missed = [one for one in self._identities.known if 0 < one.hidden_s < _MISSED_S]
         for identity in missed[:_MOST_MISSED]:
             if not identity.cut or is_new(identity.roi, fits):  # or someone has taken the place

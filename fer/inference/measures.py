@@ -23,9 +23,9 @@ _DISTANCES = {
 POSE = ("yaw_deg", "pitch_deg", "roll_deg")
 MEASURES = (*_DISTANCES, *POSE, "tracking_confidence")
 
-# Eye opening, as a share of its median over the seconds before.
-_CLOSED, _OPEN_AGAIN = 0.6, 0.8
-_USUAL_OVER_S = 3.0
+# The landmarks never quite shut, so a blink is known by how suddenly the lids draw together.
+_BLINK_SHARE, _BLINK_S = 0.8, 0.2  # of the widest opening, and within how long
+_NARROWED_SHARE, _USUAL_S = 0.85, 3.0  # of the median opening, and over how long
 
 
 def measure(detections: Sequence[Detection]) -> dict[str, float]:
@@ -50,7 +50,7 @@ class BlinkCounter:
     def count(self, frame: TrackedFrame) -> TrackedFrame:
         """The same frame, with each face's blinks so far."""
         for face, openings in list(self._openings.items()):
-            while openings and openings[0][0] < frame.time_s - _USUAL_OVER_S:
+            while openings and openings[0][0] < frame.time_s - _USUAL_S:
                 openings.popleft()
             if not openings:
                 del self._openings[face]
@@ -60,11 +60,12 @@ class BlinkCounter:
         face = detection.face
         if not face.unclear:
             opening = distances(face.points[None], ("between_lids",)).item()
-            self._openings[face.id].append((detection.time_s, opening))
-            usual = median(opening for _, opening in self._openings[face.id])
-            if opening > _OPEN_AGAIN * usual:
+            (before := self._openings[face.id]).append((detection.time_s, opening))
+            usual = median(earlier for _, earlier in before)
+            widest = max(one for time_s, one in before if time_s >= detection.time_s - _BLINK_S)
+            if opening > _NARROWED_SHARE * usual:
                 self._closed.discard(face.id)
-            elif opening < _CLOSED * usual and face.id not in self._closed:
+            elif opening < _BLINK_SHARE * widest and face.id not in self._closed:
                 self._closed.add(face.id)
                 self._counts[face.id] += 1
         return replace(detection, blinks=self._counts[face.id])

@@ -1,4 +1,4 @@
-"""Makes a trained run the built-in model: `python pack.py models/ferplus/builtin`."""
+"""Makes a trained run the built-in model: `python pack.py models/ferplus/finetune`."""
 
 import shutil
 import sys

@@ -1,4 +1,9 @@
+import base64
+import json
+import os
 import shutil
+import signal
+import socket
 import subprocess
 import sys
 from importlib.metadata import packages_distributions
@@ -7,10 +12,17 @@ from pathlib import Path
 import mlflow
 import pandas as pd
 import pytest
+import requests
+from requests.adapters import HTTPAdapter, Retry
 
+import fer
+from fer.inference.serving import requested_input
+from fer.runtime.errors import FerError
 from fer.runtime.layout import workspace_root
 from fer.training.mlflow_model import log_model
 from fer.training.tracking import Tracker
+from tests.faces.scenes import portrait
+from tests.inference.test_predictor import picture
 from tests.inference.untrained import probabilities
 from tests.test_setup import names
 
@@ -64,3 +76,55 @@ def test_a_registered_model_predicts_elsewhere_with_its_own_code(
     assert (logged / "MLmodel").is_file()
     assert logged.is_relative_to(workspace_root() / "mlruns" / "faces")
     assert len([*logged.rglob("*.safetensors"), *logged.rglob("*.pkl")]) == 1
+
+
+def test_a_server_answers_posted_files_and_opens_no_paths(tmp_path, hybrid_folder, smile):
+    with (tracker := Tracker("faces")).run("hybrid", {}, {}) as run_id:
+        uri = log_model(tracker, run_id, hybrid_folder)
+    photo = picture(tmp_path / "a.jpg", portrait())
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    environment = os.environ | {"MLFLOW_TRACKING_URI": tracker.uri}
+    environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    command = f"mlflow models serve -m {uri} --env-manager local --host 127.0.0.1 --port {port}"
+    server = subprocess.Popen(command.split(), cwd=tmp_path, env=environment, process_group=0)
+    session = requests.Session()
+    session.trust_env = False
+    session.mount("http://", HTTPAdapter(max_retries=Retry(200, backoff_factor=1, backoff_max=0.5)))
+
+    def post(*inputs):
+        body = {"inputs": inputs, "params": {"clip": True}}
+        return session.post(f"http://127.0.0.1:{port}/invocations", json=body)
+
+    try:
+        contents = photo.read_bytes(), smile.read_bytes(), bytes(200)
+        answer = post(*(base64.b64encode(content).decode() for content in contents))
+        refusal = post(str(photo))
+    finally:
+        os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
+    rows = json.loads(answer.text, parse_constant=pytest.fail)["predictions"]
+    assert [row["status"] for row in rows] == ["ok", "ok", "unreadable"]
+    expected = probabilities(fer.load(hybrid_folder).predict([photo, smile], clip=True))
+    assert probabilities(pd.DataFrame(rows[:2])) == pytest.approx(expected, abs=1e-5)
+    assert (refusal.status_code, "opens no paths" in refusal.text) == (400, True)
+
+
+def test_a_served_folder_gives_only_its_own_media(tmp_path, monkeypatch):
+    (served := tmp_path / "served").mkdir()
+    for file in served / "a.png", tmp_path / "private.png":
+        file.touch()
+    (served / "list.csv").write_text("path\n../private.png\n")
+    (served / "linked").mkdir()
+    (served / "linked/b.png").symlink_to(tmp_path / "private.png")
+    monkeypatch.setenv("FER_SERVE_FOLDER", str(served))
+    assert requested_input("a.png") == str(served / "a.png")
+    for name in (
+        "../private.png",
+        str(tmp_path / "private.png"),
+        "list.csv",
+        "linked",
+        "linked/b.png",
+    ):
+        with pytest.raises(FerError, match="inside the one that is served"):
+            requested_input(name)
