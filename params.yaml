@@ -152,9 +152,7 @@ finetune:
   best_by: loss
 hybrid:  # the accurate setting
   backbone:  # or null, for the landmarks alone
-    name: vit_small_patch14_dinov2.lvd142m  # any of timm's
-    layer: 5
-    size_px: 112
+    name: builtin  # or any of timm's, with its `layer` and `size_px`
     frames: 8
   person_calibration: true  # a second head, whose scores are reported apart
 hybrid_fast:

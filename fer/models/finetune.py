@@ -21,6 +21,12 @@ _LEAST_DEVIATION = 0.01  # of a picture's values, so that a flat one's noise is 
 _TEMPERATURES = torch.logspace(-0.7, 1, 171)
 
 
+def standardised(pictures: Tensor) -> Tensor:
+    """Each by itself."""
+    pictures = pictures - pictures.mean((1, 2, 3), keepdim=True)
+    return pictures / (pictures.square().mean((1, 2, 3), keepdim=True).sqrt() + _LEAST_DEVIATION)
+
+
 class FinetuneSettings(Schedule):
     backbone: str
     arguments: dict[str, Any] = Field(default_factory=dict)  # for timm's constructor
@@ -57,10 +63,7 @@ class Finetune(Model):
 
     def forward(self, frames: Tensor) -> Tensor:
         """(batch, time, channels, side, side) to each frame's logits, (batch, time, classes)."""
-        pictures = frames.flatten(0, 1)
-        pictures = pictures - pictures.mean((1, 2, 3), keepdim=True)
-        deviation = pictures.square().mean((1, 2, 3), keepdim=True).sqrt()
-        logits = self.network(pictures / (deviation + _LEAST_DEVIATION))
+        logits = self.network(standardised(frames.flatten(0, 1)))
         return logits.unflatten(0, (-1, frames.shape[1])).float()
 
     def initialise(self, training: Examples) -> None:

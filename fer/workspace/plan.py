@@ -6,6 +6,7 @@ from collections.abc import Container
 from pathlib import Path
 from typing import Any
 
+from fer import builtin
 from fer.datasets.labels import KNOWN_LABELS, canonical
 from fer.datasets.registry import FORMATS, format_named
 from fer.models.card import Card, Plugin
@@ -64,7 +65,12 @@ def planned_run(key: str) -> RunPlan:
 
 def plan_runs(params: Params) -> dict[str, RunPlan]:
     """Remembered, since it takes torch and so seconds."""
-    code = code_digest("."), all_plugins_digest(), [provenance(stage) for stage in STAGES]
+    code = (
+        code_digest("."),
+        all_plugins_digest(),
+        Card.read(builtin.FOLDER),
+        [provenance(stage) for stage in STAGES],
+    )
     parents = [_outside_parent(params, run) for run in params.runs.values()]
     file = cache_folder("check") / f"{digest(params.model_dump(), parents, code)}.json"
     if not file.exists():

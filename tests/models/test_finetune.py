@@ -7,6 +7,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from fer import builtin
 from fer.models import storage
 from fer.models.base import Task
 from fer.models.finetune import Finetune, FinetuneSettings
@@ -144,3 +145,14 @@ def test_a_student_learns_from_a_teacher_that_has_not_met_its_test_people(run, d
         training(add_run("finetune", name="tuned", start_from="finetune")).card.settings["size_px"]
         == 32
     )
+
+
+def test_it_adapts_the_built_in_model_to_a_users_classes(demo):
+    settings = {"epochs": 1, "learning_rate": 1e-12, "frames": 1}
+    key = add_run("finetune", start_from="builtin", folds=[1], final=False, settings=settings)
+    run_stages("labels split augment", "demo")
+    trained(run := training(key), demo / "adapted")
+    own, theirs = (storage.load(f, "cpu")[0] for f in (demo / "adapted/folds/1", builtin.FOLDER))
+    rows = [theirs.task.classes.index(name) for name in own.task.classes]
+    torch.testing.assert_close(own.network.fc.weight, theirs.network.fc.weight[rows])
+    assert "started from ferplus" in run.protocol.description

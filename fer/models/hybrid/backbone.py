@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from fer.features.pictures import SizePx
 from fer.models import pretrained
+from fer.models.base import Batch
 from fer.models.layers import channels_last
 from fer.runtime.errors import FerError
 from fer.runtime.settings import Settings
@@ -27,6 +28,7 @@ class BackboneSettings(Settings):
 
 
 class Backbone(nn.Module):
+    names = ("appearance",)
     mean: Tensor
     deviation: Tensor
 
@@ -47,11 +49,10 @@ class Backbone(nn.Module):
         maps = self._maps(frames.flatten(0, 1))
         if getattr(self.network, "output_fmt", None) == "NHWC":
             maps = maps.permute(0, 3, 1, 2)
-        maps = maps.unflatten(0, (-1, frames.shape[1])).mean(1)
-        height, width = maps.shape[-2:]
-        bands = _averages(np.linspace(0, 1, min(_BANDS, height) + 1), height)
-        middle = _averages(np.array([_SIDE_SHARE, 1 - _SIDE_SHARE]), width)
-        return (maps.new_tensor(bands) @ maps @ maps.new_tensor(middle).T).flatten(1)
+        return in_bands(maps.unflatten(0, (-1, frames.shape[1])).mean(1))
+
+    def describe(self, frames: Tensor) -> Batch:
+        return {"appearance": self(frames)}
 
     def _maps(self, pictures: Tensor) -> Tensor:
         """A still or a short clip repeats its pictures, and the network sees each only once."""
@@ -63,6 +64,14 @@ class Backbone(nn.Module):
             places = chosen.cumsum(0) - 1
         (maps,) = self.network((pictures[chosen] - self.mean) / self.deviation)
         return maps[places]
+
+
+def in_bands(maps: Tensor) -> Tensor:
+    """(batch, channels, height, width) to (batch, channels * bands)."""
+    height, width = maps.shape[-2:]
+    bands = _averages(np.linspace(0, 1, min(_BANDS, height) + 1), height)
+    middle = _averages(np.array([_SIDE_SHARE, 1 - _SIDE_SHARE]), width)
+    return (maps.new_tensor(bands) @ maps @ maps.new_tensor(middle).T).flatten(1)
 
 
 def _averages(edges: np.ndarray, cells: int) -> list[list[float]]:

@@ -21,9 +21,10 @@ _FACE_COLUMNS = len(DISTANCES)
 
 
 class MeasuresAndCloseUps(Frames):
-    """The measures and, for a backbone, close-ups as `frames`."""
+    """The measures and, for a backbone, close-ups or plain crops as `frames`."""
 
     close_ups: bool
+    crops: bool = False
     format_1_centre: list[float] | None = None  # the means that such a model saw in training
 
     def load(self, track: Track, rng: np.random.Generator | None = None) -> Arrays:
@@ -32,7 +33,7 @@ class MeasuresAndCloseUps(Frames):
             rows = self.rows(track, rng)
             faces = {r: close_up(track.crops[r], track.points[r], self.size_px) for r in {*rows}}
             arrays["frames"] = np.stack([faces[row] for row in rows])
-        return arrays
+        return arrays | (super().load(track, rng) if self.crops else {})
 
 
 def measure(track: Track, format_1_centre: list[float] | None = None) -> Arrays:

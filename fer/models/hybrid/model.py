@@ -1,14 +1,18 @@
 """Landmark geometry and a frozen network's features, under a head that is solved in closed form."""
 
 from copy import deepcopy
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import torch
+from pydantic import field_validator
 from torch import Tensor, nn
 
+from fer import builtin
 from fer.models.base import Batch, Examples, Model, Task
 from fer.models.hybrid.backbone import Backbone, BackboneSettings
+from fer.models.hybrid.expression import ExpressionBackbone, ExpressionSettings
 from fer.models.hybrid.measures import MEASURES, MeasuresAndCloseUps
 from fer.models.person import person_offset
 from fer.models.registry import register_model
@@ -19,8 +23,17 @@ _FORMAT_1_MEASURES = 113
 
 
 class HybridSettings(Settings):
-    backbone: BackboneSettings | None
+    backbone: ExpressionSettings | BackboneSettings | None
     person_calibration: bool
+
+    @field_validator("backbone", mode="before")
+    @classmethod
+    def _by_name(cls, given: Any) -> Any:
+        """So that a mistake is told of the kind that was meant."""
+        if not isinstance(given, dict):
+            return given
+        kind = ExpressionSettings if given.get("name") == builtin.NAME else BackboneSettings
+        return kind.model_validate(given)
 
 
 class Head(nn.Module):
@@ -40,7 +53,7 @@ class Head(nn.Module):
 class Hybrid(Model):
     settings: HybridSettings
     recipe = "hybrid"
-    frozen: Backbone
+    frozen: Backbone | ExpressionBackbone
     centre: Tensor
 
     def __init__(self, settings: HybridSettings, task: Task) -> None:
@@ -51,14 +64,20 @@ class Hybrid(Model):
         self.person_heads = deepcopy(self.heads) if settings.person_calibration else nn.ModuleDict()
         self._views: list[tuple[str, ...]] = [MEASURES]
         if backbone := settings.backbone:
-            self.frozen = Backbone(backbone)
-            self._views.append(("appearance",))
+            self.frozen = (
+                Backbone(backbone)
+                if isinstance(backbone, BackboneSettings)
+                else ExpressionBackbone(backbone)
+            )
+            self._views.append(self.frozen.names)
 
     @property
     def input(self) -> MeasuresAndCloseUps:  # type: ignore[override]
         backbone = self.settings.backbone
         return MeasuresAndCloseUps(
-            close_ups=bool(backbone),
+            close_ups=isinstance(backbone, BackboneSettings),
+            crops=isinstance(backbone, ExpressionSettings),
+            colour=isinstance(backbone, BackboneSettings),
             size_px=backbone.size_px if backbone else 16,
             count=backbone.frames if backbone and self.task.shape != "still" else 1,
             format_1_centre=self.centre[:_FORMAT_1_MEASURES].tolist()
@@ -72,9 +91,7 @@ class Hybrid(Model):
 
     def embed(self, inputs: Batch) -> Batch:
         embedded = {name: inputs[name] for name in MEASURES}
-        if self.settings.backbone:
-            embedded["appearance"] = self.frozen(inputs["frames"])
-        return embedded
+        return embedded | (self.frozen.describe(inputs["frames"]) if self.settings.backbone else {})
 
     def predict(self, inputs: Batch) -> Batch:
         features = self._centred(inputs)

@@ -1,13 +1,17 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import onnxruntime
 import pandas as pd
 import pytest
 import torch
 
+from fer import builtin
+from fer.models import storage
 from fer.models.base import UNKNOWN_LEVEL, Task
 from fer.models.hybrid.model import Hybrid, HybridSettings
 
+BUILTIN = {"name": "builtin", "frames": 4}
 TINY = {"name": "test_vit", "layer": 1, "size_px": 32, "frames": 4}
 
 
@@ -92,9 +96,18 @@ def test_it_reads_only_the_crops_that_it_uses(surprise, backbone, shape, expecte
     assert len(hybrid(backbone, shape).input.load(track).get("frames", [])) == len(expected)
 
 
-def test_onnx_runtime_agrees_at_another_batch_size_also_on_a_still(surprise):
-    onnxruntime = pytest.importorskip("onnxruntime")
-    model = hybrid(TINY)
+def test_it_sees_what_the_built_in_model_sees(surprise):
+    model, (whole, _) = hybrid(BUILTIN | {"frames": 1}), storage.load(builtin.FOLDER, "cpu")
+    model.initialise(None)
+    inputs = {name: torch.tensor(array) for name, array in model.input.batch([surprise]).items()}
+    logits = whole.network.fc(model.embed(inputs)["expression"] ** 2)
+    frames = torch.tensor(whole.input.batch([surprise.take([5])])["frames"])
+    torch.testing.assert_close(logits, whole(frames)[:, 0], atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("backbone", [TINY, BUILTIN])
+def test_onnx_runtime_agrees_at_another_batch_size_also_on_a_still(surprise, backbone):
+    model = hybrid(backbone)
     tracks = [surprise.take(range(start, min(start + 5, 10))) for start in range(10)]
     inputs = {name: torch.tensor(array) for name, array in model.input.batch(tracks).items()}
     table = made_up(1, 0).table[:10].assign(emotion=np.arange(10) * 3 // 10)
