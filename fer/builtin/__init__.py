@@ -5,4 +5,3 @@ from pathlib import Path
 NAME = "builtin"
 FOLDER = Path(__file__).parent
 GRAPH = FOLDER / "graph.onnx"  # without its weights, which are the folder's
-WEIGHTS_PREFIX = "model."  # of their names in the graph

@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from fer.faces.clip import TrackedFrame
 from fer.faces.pose import head_pose
@@ -18,6 +17,7 @@ from fer.inference.options import Options
 from fer.models.card import Task
 
 type Row = dict[str, Any]  # a column that it leaves out is empty
+type Schema = dict[str, str]  # each column's type, by its name in Arrow
 
 BOX = ("left", "top", "right", "bottom")
 _POINTS = tuple(f"{axis}_{point}" for point in range(68) for axis in "xy")
@@ -26,12 +26,11 @@ _PREFIXES = "p_", "share_", "intensity_"
 
 SYNTHETIC = "this model was trained on synthetic faces, so its answers about people mean little"
 
-LANDMARKS = pa.schema(
-    {"source": pa.string(), "face": pa.int64(), "frame": pa.int64()}
-    | dict.fromkeys(("time_s", *BOX, *POSE, *_POINTS), pa.float64())
+LANDMARKS = {"source": "string", "face": "int64", "frame": "int64"} | dict.fromkeys(
+    ("time_s", *BOX, *POSE, *_POINTS), "float64"
 )
 # What rows carry on their way to a summary: the input's number, and the time that they add.
-TALLIES = pa.schema({"input": pa.int64(), "seen_s": pa.float64(), "readable_s": pa.float64()})
+TALLIES = {"input": "int64", "seen_s": "float64", "readable_s": "float64"}
 
 
 class Status(StrEnum):
@@ -61,12 +60,12 @@ class Answers:
         return [f"p_{name}" for name in self.classes] + [f"intensity_{n}" for n in self.levels]
 
     @property
-    def fields(self) -> dict[str, pa.DataType]:
+    def fields(self) -> Schema:
         return (
-            {"label": pa.string()}
-            | {f"p_{name}": pa.float32() for name in self.classes}
-            | ({"intensity": pa.string()} if self.levels else {})
-            | {f"intensity_{name}": pa.float32() for name in self.levels}
+            {"label": "string"}
+            | {f"p_{name}": "float32" for name in self.classes}
+            | ({"intensity": "string"} if self.levels else {})
+            | {f"intensity_{name}": "float32" for name in self.levels}
         )
 
     def of_outputs(self, outputs: Arrays) -> Row:
@@ -86,37 +85,37 @@ class Answers:
         return row
 
 
-def prediction_schema(answers: Answers, options: Options, given: Sequence[str] = ()) -> pa.Schema:
+def prediction_schema(answers: Answers, options: Options, given: Sequence[str] = ()) -> Schema:
     """`given` are the user's own columns."""
-    return pa.schema(
-        dict.fromkeys(("source", *given), pa.string())
-        | {"face": pa.int64()}
-        | ({"frame": pa.int64(), "time_s": pa.float64()} if options.per_frame else {})
-        | dict.fromkeys(("start_s", "end_s"), pa.float64())
-        | {"status": pa.string()}
+    return (
+        dict.fromkeys(("source", *given), "string")
+        | {"face": "int64"}
+        | ({"frame": "int64", "time_s": "float64"} if options.per_frame else {})
+        | dict.fromkeys(("start_s", "end_s"), "float64")
+        | {"status": "string"}
         | answers.fields
         | _measure_fields(options)
-        | dict.fromkeys((*BOX, "first_seen_s", "last_seen_s"), pa.float64())
-        | {"frames": pa.int64(), "problem": pa.string()}
-        | dict.fromkeys(_CAVEATS, pa.bool_())
+        | dict.fromkeys((*BOX, "first_seen_s", "last_seen_s"), "float64")
+        | {"frames": "int64", "problem": "string"}
+        | dict.fromkeys(_CAVEATS, "bool")
     )
 
 
-def summary_schema(answers: Answers, options: Options, given: Sequence[str] = ()) -> pa.Schema:
-    return pa.schema(
-        dict.fromkeys(("source", *given), pa.string())
-        | {"face": pa.int64(), "main_face": pa.bool_()}
-        | dict.fromkeys(("seen_s", "readable_s"), pa.float64())
+def summary_schema(answers: Answers, options: Options, given: Sequence[str] = ()) -> Schema:
+    return (
+        dict.fromkeys(("source", *given), "string")
+        | {"face": "int64", "main_face": "bool"}
+        | dict.fromkeys(("seen_s", "readable_s"), "float64")
         | answers.fields
-        | {f"share_{name}": pa.float64() for name in answers.classes}
+        | {f"share_{name}": "float64" for name in answers.classes}
         | _measure_fields(options)
-        | {"problem": pa.string()}
-        | dict.fromkeys(_CAVEATS, pa.bool_())
+        | {"problem": "string"}
+        | dict.fromkeys(_CAVEATS, "bool")
     )
 
 
-def _measure_fields(options: Options) -> dict[str, pa.DataType]:
-    fields = dict.fromkeys(MEASURES, pa.float64()) | {"blinks": pa.int64()}
+def _measure_fields(options: Options) -> Schema:
+    fields = dict.fromkeys(MEASURES, "float64") | {"blinks": "int64"}
     return fields if options.measures else {}
 
 
@@ -124,7 +123,7 @@ def _own_headers(answers: Answers, given: Sequence[str] = ()) -> Iterator[list[s
     for schema in prediction_schema, summary_schema:
         for per_frame in False, True:
             for measures in False, True:
-                yield schema(answers, Options(per_frame=per_frame, measures=measures), given).names
+                yield [*schema(answers, Options(per_frame=per_frame, measures=measures), given)]
 
 
 _OWN_NAMES = {name for header in _own_headers(Answers([], ["any"])) for name in header}
@@ -132,7 +131,7 @@ _OWN_NAMES = {name for header in _own_headers(Answers([], ["any"])) for name in 
 
 def given_name(name: str) -> str:
     """A user's column makes way for one of ours."""
-    is_taken = name in _OWN_NAMES or name in TALLIES.names or name.startswith(_PREFIXES)
+    is_taken = name in _OWN_NAMES or name in TALLIES or name.startswith(_PREFIXES)
     return f"given_{name}" if is_taken else name
 
 
@@ -141,7 +140,7 @@ def is_own_table(table: pd.DataFrame, given: Sequence[str]) -> bool:
     names = [*map(str, table)]
     classes, _, levels = ([n.removeprefix(p) for n in names if n.startswith(p)] for p in _PREFIXES)
     if names not in _own_headers(Answers(classes, levels), [n for n in names if n in given]):
-        return names == LANDMARKS.names
+        return names == [*LANDMARKS]
     shares = table.filter(regex="^p_").dropna()
     likeliest = shares.idxmax(axis=1).str.removeprefix("p_") if len(shares) else shares.index
     return table["label"].dropna().astype(str).tolist() == likeliest.tolist()

@@ -6,8 +6,8 @@ import warnings
 from importlib.util import find_spec
 from pathlib import Path
 
+import cv2
 import numpy as np
-import onnxruntime
 import torch
 from torch import nn
 
@@ -15,7 +15,8 @@ import fer
 from fer.demo.draw import draw_face
 from fer.demo.person import Person
 from fer.faces.clip import Follower, as_track
-from fer.inference.onnx_network import INPUTS
+from fer.features.inputs import Arrays
+from fer.inference.onnx_network import INPUTS, OnnxNetwork
 from fer.inference.outputs import SIGNATURE, check_target
 from fer.media.frame import Frame
 from fer.models import storage
@@ -28,7 +29,7 @@ from fer.runtime.files import atomic
 
 TOLERANCE = 1e-4
 
-_EXTRA = ("onnx", "onnxscript")
+_EXTRA = ("onnx", "onnxruntime", "onnxscript")
 _EXAMPLE_FRAMES = 6
 
 
@@ -46,10 +47,12 @@ class _Network(nn.Module):
 def export_onnx(folder: Path, out: Path, optimise: bool = True) -> Card:
     """The file appears only once ONNX Runtime has agreed with torch, at another batch size.
 
-    Unless it is optimised, its weights keep their names and values.
+    Unless it is optimised, its weights keep their values.
     """
     if missing := [name for name in _EXTRA if not find_spec(name)]:
         raise FerError(f"the export needs the onnx extra: pip install {' '.join(missing)}")
+    import onnxruntime
+
     check_target(out, [".onnx"])
     model, card = storage.load(folder, torch.device("cpu"))
     if isinstance(model, Baseline):
@@ -67,11 +70,26 @@ def export_onnx(folder: Path, out: Path, optimise: bool = True) -> Card:
     with atomic(out) as scratch:
         program.save(scratch, external_data=False)
         session = onnxruntime.InferenceSession(scratch, providers=["CPUExecutionProvider"])
-        found = session.run(list(expected), {name: x.numpy() for name, x in checked.items()})
-        gap = max(abs(e.numpy() - f).max() for e, f in zip(expected.values(), found, strict=True))
-        if not gap <= TOLERANCE:
+        arrays = {name: x.numpy() for name, x in checked.items()}
+        found = dict(zip(expected, session.run(list(expected), arrays), strict=True))
+        if not (gap := _gap(expected, found)) <= TOLERANCE:
             raise FerError(f"{folder}: ONNX Runtime differs from torch by {gap:.1e}; not exported")
+        if not _runs_here(scratch, arrays, expected):
+            del program.model.metadata_props["card"]  # without which `fer predict` refuses it
+            program.save(scratch, external_data=False)
     return card
+
+
+def _gap(expected: Batch, found: Arrays) -> float:
+    return np.max([abs(values.numpy() - found[name]).max() for name, values in expected.items()])
+
+
+def _runs_here(file: Path, inputs: Arrays, expected: Batch) -> bool:
+    """A plugin may have an input of its own, or an operation that OpenCV lacks."""
+    try:
+        return _gap(expected, OnnxNetwork(file).predict(inputs)) <= TOLERANCE
+    except FerError, cv2.error:
+        return False
 
 
 def _convert(
@@ -90,6 +108,14 @@ def _convert(
             verbose=False,
         )
     assert program is not None
+    if not optimise:
+        from onnxscript import ir
+        from onnxscript.optimizer import fold_constants, remove_unused_nodes
+
+        # The part of optimising that OpenCV depends on.
+        fold_constants(program.model)
+        ir.passes.common.LiftConstantsToInitializersPass(True, size_limit=0)(program.model)
+        remove_unused_nodes(program.model)
     for node in program.model.graph.all_nodes():
         node.metadata_props.clear()  # stack traces, with this machine's paths
     return program

@@ -6,13 +6,11 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-import pyarrow as pa
-
 from fer.faces.clip import TrackedFrame
 from fer.features.inputs import Arrays
 from fer.inference import columns
 from fer.inference.analyser import person_baseline, source_rows
-from fer.inference.columns import Row, Status
+from fer.inference.columns import Row, Schema, Status
 from fer.inference.network import Network
 from fer.inference.options import Options
 from fer.inference.outputs import Pictures
@@ -39,7 +37,7 @@ class Item:
 class Job:
     items: list[Item]
     options: Options
-    schema: pa.Schema
+    schema: Schema
     predictions: Path  # it appears last, and so shows that the job is done
     landmarks: Path | None
     counts_frames: bool
@@ -80,7 +78,7 @@ class Job:
                 run(item)
 
     def _draw(self, network: Network, item: Item, rows: list[Row], boxes: list[Row]) -> None:
-        table = as_frame(pa.Table.from_pylist(rows, self.schema))
+        table = as_frame(rows, self.schema)
         if item.pictures.plot:
             from fer.inference.timeline import plot_timeline  # matplotlib is slow to import
 

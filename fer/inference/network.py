@@ -32,7 +32,7 @@ def load_network(path: Path) -> Network:
     if path == builtin.FOLDER or path.suffix.lower() == ".onnx":
         from fer.inference.onnx_network import OnnxNetwork
 
-        return OnnxNetwork.of_builtin() if path == builtin.FOLDER else OnnxNetwork(path)
+        return OnnxNetwork(builtin.GRAPH if path == builtin.FOLDER else path)
     Card.read(path)  # a wrong path is told before torch takes its seconds
     require_full_install(f"{path}, unless it is exported with `fer export`,")
     from fer.inference.torch_network import TorchNetwork

@@ -2,12 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import Self
+from threading import Lock
 
+import cv2
 import numpy as np
-import onnxruntime
-from onnxruntime.capi import onnxruntime_pybind11_state as errors
-from safetensors.numpy import load_file
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.message import DecodeError
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 from fer import builtin
 from fer.features.inputs import Arrays, Frames, MultirateFrames, PeakFrame, Segments
@@ -22,25 +23,25 @@ INPUTS = {
 }
 
 _TINY = np.finfo(np.float32).tiny
+_METADATA_FIELD = 14  # of ONNX's ModelProto
 
 
 class OnnxNetwork:
-    def __init__(self, file: Path, weights: Arrays | None = None) -> None:
-        """`weights` are for a file that only names them."""
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # one window is too little work to share
-        if weights:
-            values = [*map(onnxruntime.OrtValue.ortvalue_from_numpy, weights.values())]
-            options.add_external_initializers([*weights], values)
-        try:  # from bytes, so that the file can name no other file
-            self._session = onnxruntime.InferenceSession(
-                file.read_bytes(), options, ["CPUExecutionProvider"]
-            )
-        except (errors.Fail, errors.InvalidArgument, errors.InvalidProtobuf) as error:
+    """OpenCV runs it, which prediction needs anyway. Threads take turns."""
+
+    def __init__(self, file: Path) -> None:
+        content, self._turn = file.read_bytes(), Lock()
+        try:
+            metadata = _metadata(content)
+            if "card" not in metadata:
+                raise FerError(f"{file}: `fer predict` cannot run this; use the model's folder")
+            if file == builtin.GRAPH:
+                Card.read(builtin.FOLDER).intact_weights(builtin.FOLDER)
+                self._net = cv2.dnn.readNetFromONNX(str(file))
+            else:  # from bytes, so that it can name no other file
+                self._net = cv2.dnn.readNetFromONNX(np.frombuffer(content, np.uint8))
+        except (DecodeError, ValueError, TypeError, cv2.error) as error:
             raise FerError(f"{file} is damaged, or no ONNX file ({error})") from error
-        metadata = self._session.get_modelmeta().custom_metadata_map
-        if "card" not in metadata:
-            raise FerError(f"{file} is not from this version's `fer export`: export it again")
         self.card = Card.of(json.loads(metadata["card"]), file)
         input = json.loads(metadata["input"])
         if not (kind := INPUTS.get(input.pop("type"))):
@@ -49,21 +50,31 @@ class OnnxNetwork:
         self.needs_clips: bool = json.loads(metadata["needs_clips"])
         self.calibrates_to_people = "usual_logits" in metadata
         self._usual_logits = np.float32(json.loads(metadata.get("usual_logits", "0")))
-        self._outputs = [output.name for output in self._session.get_outputs()]
-
-    @classmethod
-    def of_builtin(cls) -> Self:
-        weights = load_file(*Card.read(builtin.FOLDER).intact_weights(builtin.FOLDER))
-        large = {builtin.WEIGHTS_PREFIX + name: w for name, w in weights.items() if w.ndim > 1}
-        return cls(builtin.GRAPH, large)
+        self._outputs = self._net.getUnconnectedOutLayersNames()
 
     def embed(self, inputs: Arrays) -> Arrays:
         return {"logits": np.log(self.predict(inputs)["emotion"] + _TINY)}
 
     def predict(self, inputs: Arrays, baseline: Arrays | None = None) -> Arrays:
         if not baseline:
-            return dict(zip(self._outputs, self._session.run(None, inputs), strict=True))
+            return self._run(inputs)
         offset = person_offset(baseline["logits"] - self._usual_logits)
         logits = self.embed(inputs)["logits"] - offset
         odds = np.exp(logits - logits.max(1, keepdims=True))
         return {"emotion": odds / odds.sum(1, keepdims=True)}
+
+    def _run(self, inputs: Arrays) -> Arrays:
+        with self._turn:
+            for name, array in inputs.items():
+                self._net.setInput(array, name)
+            return dict(zip(self._outputs, self._net.forward(self._outputs), strict=True))
+
+
+def _metadata(content: bytes) -> dict[str, str]:
+    """OpenCV does not show it."""
+
+    def fields(message: bytes) -> UnknownFieldSet:
+        return UnknownFieldSet(Empty.FromString(message))
+
+    entries = (field.data for field in fields(content) if field.field_number == _METADATA_FIELD)
+    return {key.data.decode(): value.data.decode() for key, value in map(fields, entries)}

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import NamedTuple
@@ -100,6 +101,8 @@ def check_target(
     """`inputs` are from `_identities`, and `given` are the user's columns in this prediction."""
     if path.suffix.lower() not in suffixes:
         raise FerError(f"{path}: the name must end in {' or '.join(suffixes)}")
+    if path.suffix.lower() == ".parquet" and not find_spec("pyarrow"):
+        raise FerError(f"{path}: Parquet needs `pip install pyarrow`; .csv and .json do not")
     real = path.resolve()  # `new/../a.mp4` does not exist yet, and would replace `a.mp4`
     if real.is_dir():
         raise FerError(f"{path} is a folder")

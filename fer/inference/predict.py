@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-
-import pyarrow as pa
 
 from fer.features.inputs import Arrays
 from fer.inference.analyser import person_baseline
@@ -13,6 +12,7 @@ from fer.inference.columns import (
     TALLIES,
     Answers,
     Row,
+    Schema,
     prediction_schema,
     summary_schema,
 )
@@ -23,7 +23,7 @@ from fer.inference.resume import part_name, parts_folder
 from fer.inference.sources import File, Source
 from fer.inference.study import by_subject, with_columns
 from fer.inference.summary import summary_rows
-from fer.inference.tables import read_rows, table_writer
+from fer.inference.tables import PART, read_parts, table_writer
 from fer.inference.workers import StoredModel, worthwhile_workers
 from fer.runtime.errors import FerError
 
@@ -68,29 +68,29 @@ class Prediction:
         baselines = self._baselines(workers, "calibrating" * shows_progress)
         parts = zip(self._sources, baselines, self._pictures, strict=True)
         items = [Item(number, *part) for number, part in enumerate(parts)]
-        schema = pa.unify_schemas([self.schema, TALLIES])
-        settings = self._model.card.model_dump(), options, schema.names, bool(outputs.landmarks)
+        schema = self.schema | TALLIES
+        settings = self._model.card.model_dump(), options, [*schema], bool(outputs.landmarks)
         # Each job's rows wait on disk, so no process holds more than a few.
         with parts_folder(outputs.first) as folder:
             jobs = []
             for group in in_groups(items):
-                part = folder / f"{part_name(group, settings)}.parquet"
+                part = folder / f"{part_name(group, settings)}{PART}"
                 marks = part.with_stem(f"{part.stem}-landmarks") if outputs.landmarks else None
                 counts_frames = shows_progress and len(items) == 1
                 jobs.append(Job(group, options, schema, part, marks, counts_frames))
             waiting = [job for job in jobs if not job.predictions.exists()]
             self._model.run(waiting, workers, "predicting" * shows_progress)
 
-            done = [job.predictions for job in jobs]
+            rows = partial(read_parts, [job.predictions for job in jobs], schema)
             if outputs.out:
-                _write(read_rows(done), self.schema, outputs.out)
+                _write(rows(), self.schema, outputs.out)
             if outputs.summary:
-                schema = summary_schema(self._answers, options, self._given)
-                _write(summary_rows(read_rows(done), self._answers), schema, outputs.summary)
+                columns = summary_schema(self._answers, options, self._given)
+                _write(summary_rows(rows(), self._answers), columns, outputs.summary)
             if outputs.landmarks:
-                landmarks = read_rows(job.landmarks for job in jobs if job.landmarks)
+                landmarks = read_parts([job.landmarks for job in jobs if job.landmarks], LANDMARKS)
                 _write(landmarks, LANDMARKS, outputs.landmarks)
-            yield from read_rows(done)
+            yield from rows()
 
     def _baselines(self, workers: int, description: str) -> list[Arrays | None]:
         """For each source."""
@@ -104,7 +104,7 @@ class Prediction:
         return [found[str(one.subject)] for one in self._sources if isinstance(one, File)]
 
 
-def _write(rows: Iterable[Row], schema: pa.Schema, out: Path) -> None:
+def _write(rows: Iterable[Row], schema: Schema, out: Path) -> None:
     with table_writer(out, schema) as add:
         for row in rows:
             add(row)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from fer.inference.analyser import main_face_inputs, person_baseline
 from fer.inference.columns import SYNTHETIC
@@ -106,7 +105,7 @@ class Predictor:
             ),
             Outputs(*files),
         )
-        return as_frame(pa.Table.from_pylist(list(prediction.run()), prediction.schema))
+        return as_frame(prediction.run(), prediction.schema)
 
     def stream(
         self,

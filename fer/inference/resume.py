@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 import fer
 from fer.inference.jobs import Item
 from fer.inference.sources import File
+from fer.inference.tables import PART
 from fer.runtime.cache import digest
 from fer.runtime.errors import FerError
 
@@ -36,7 +37,7 @@ def parts_folder(output: Path | None) -> Iterator[Path]:
             yield folder
         is_spent = True
     finally:
-        if is_spent or not any(folder.glob("[!.]*.parquet")):
+        if is_spent or not any(folder.glob(f"[!.]*{PART}")):
             shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -24,7 +24,7 @@ class Stream:
     def __init__(self, network: Network, options: Options, baseline: Arrays | None) -> None:
         self._reading = reading = Reading(network, options, baseline)
         self._follower = reading.sampler.follower(options.cropped, held_bytes=0)
-        self._columns = prediction_schema(reading.answers, options).names[1:]
+        self._columns = [*prediction_schema(reading.answers, options)][1:]
         self._held: deque[TrackedFrame] = deque()
 
     def push(

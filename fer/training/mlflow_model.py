@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import mlflow
-import pyarrow as pa
 from mlflow.models import Model, ModelSignature
 from mlflow.types import ColSpec, ParamSchema, ParamSpec, Schema
 from mlflow.types.schema import AnyType
@@ -33,13 +32,7 @@ _PARAMS = [  # each default stands for an option that is not given
     *(ParamSpec(name, "double", 0.0) for name in ("window_s", "step_s", "smooth_s")),
     ParamSpec("classes", "string", ""),
 ]
-_TYPES = {
-    pa.string(): "string",
-    pa.int64(): "long",
-    pa.float32(): "float",
-    pa.float64(): "double",
-    pa.bool_(): "boolean",
-}
+_TYPES = {"int64": "long", "float32": "float", "float64": "double", "bool": "boolean"}
 
 
 @plain_store_errors()
@@ -102,6 +95,6 @@ def _signature(card: Card) -> ModelSignature:
     table = prediction_schema(Answers(card.task.classes, card.task.levels), Options())
     return ModelSignature(
         Schema([ColSpec(AnyType())]),
-        Schema([ColSpec(_TYPES[column.type], column.name, required=False) for column in table]),
+        Schema([ColSpec(_TYPES.get(t, t), name, required=False) for name, t in table.items()]),
         ParamSchema(_PARAMS),
     )

@@ -49,7 +49,7 @@ def light():
     present = brought_along(LIGHT["dependencies"])
     owners = packages_distributions().items()
     absent = [name for name, of in owners if name != "fer" and not names(of) & present]
-    assert {"torch", "dvc", "mlflow", "scipy", "sklearn"} <= {*absent}
+    assert {"torch", "dvc", "mlflow", "scipy", "pyarrow"} <= {*absent}
 
     def run(folder, *arguments):
         command = [sys.executable, "-c", WITHOUT, json.dumps(absent), *arguments]
@@ -70,10 +70,10 @@ def test_it_answers_in_any_folder_without_torch(tmp_path, light, smile):
 
 def test_an_exported_model_predicts_without_torch(tmp_path, light, hybrid_folder, smile):
     export_onnx(hybrid_folder, tmp_path / "hybrid.onnx")
-    done = light(tmp_path, "predict", "hybrid.onnx", smile, "--out", "a.parquet")
+    done = light(tmp_path, "predict", "hybrid.onnx", smile, "--out", "a.csv")
     assert done.returncode == 0, done.stderr
     expected = probabilities(fer.load(hybrid_folder).predict(smile))
-    found = probabilities(pd.read_parquet(tmp_path / "a.parquet"))
+    found = probabilities(pd.read_csv(tmp_path / "a.csv"))
     assert found == pytest.approx(expected, abs=1e-4)
     with pytest.raises(FerError, match="cannot be calibrated"):
         fer.load(tmp_path / "hybrid.onnx").predict(smile, calibrate_with=smile)
@@ -86,6 +86,8 @@ def test_what_needs_torch_says_what_to_install(tmp_path, light, hybrid_folder):
     for command in ("init", "study"), ("predict", hybrid_folder, "a.png"):
         (line,) = light(tmp_path, *command).stderr.splitlines()
         assert "`pip install .`" in line
+    done = light(tmp_path, "predict", "builtin", "a.png", "--out", "a.parquet")
+    assert "pip install pyarrow" in done.stderr
 
 
 def test_the_light_install_asks_for_the_same_versions():

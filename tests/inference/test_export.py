@@ -30,6 +30,9 @@ def test_onnx_runtime_gives_the_predictions_at_any_batch_size(
         batch = {key: np.concatenate([inputs[row][key] for row in rows]) for key in inputs[0]}
         assert session.run(["emotion"], batch)[0] == pytest.approx(expected[rows], abs=1e-5)
 
+    again = fer.load(file).predict([smile, crossing], clip=True)
+    assert probabilities(again) == pytest.approx(expected, abs=1e-5)
+
     metadata = session.get_modelmeta().custom_metadata_map
     assert json.loads(metadata["labels"]) == CLASSES
     assert json.loads(metadata["preprocessing"])["window_s"] == WINDOW_S

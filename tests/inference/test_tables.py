@@ -2,12 +2,11 @@ import json
 import tracemalloc
 
 import pandas as pd
-import pyarrow as pa
 import pytest
 
 from fer.inference.tables import FORMATS, table_writer
 
-SCHEMA = pa.schema({"source": pa.string(), "left": pa.float64()})
+SCHEMA = {"source": "string", "left": "float64"}
 READERS = {".csv": pd.read_csv, ".json": pd.read_json, ".parquet": pd.read_parquet}
 
 
@@ -33,8 +32,8 @@ def test_a_table_without_rows_is_still_a_table(tmp_path):
     for suffix in FORMATS:
         write(tmp_path / f"empty{suffix}", [])
     assert json.loads((tmp_path / "empty.json").read_text()) == []
-    assert list(pd.read_csv(tmp_path / "empty.csv")) == SCHEMA.names
-    assert list(pd.read_parquet(tmp_path / "empty.parquet")) == SCHEMA.names
+    assert list(pd.read_csv(tmp_path / "empty.csv")) == [*SCHEMA]
+    assert list(pd.read_parquet(tmp_path / "empty.parquet")) == [*SCHEMA]
 
 
 @pytest.mark.parametrize("suffix", FORMATS)
