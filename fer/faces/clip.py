@@ -31,7 +31,10 @@ class Detection:
     time_s: float
     face: Face
     crop: LazyCrop
-    blinks: int = 0  # of this face so far, where they are counted
+    # Prediction fills these in: the frame's duration, and this face's totals up to its end.
+    duration_s: float = 0.0
+    seen_s: float = 0.0
+    blinks: int = 0
 
 
 @dataclass(frozen=True)

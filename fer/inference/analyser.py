@@ -1,6 +1,7 @@
 """A loaded model's rows for one source after another."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import starmap
 
 import numpy as np
 
@@ -30,25 +31,35 @@ def source_rows(
             for frame in reading.sampler.tracked(source):
                 reading.origin_s = frame.origin_s
                 on_frame(frame)
-                yield reading.observe(frame)
+                yield frame
         except MediaError as error:
             problem = str(error)
 
     # Part of a clip does not speak for the whole.
-    windows = (w for w in reading.sampler.windows(readable()) if not (problem and options.clip))
+    frames = starmap(reading.observe, _with_durations(readable()))
+    windows = (w for w in reading.sampler.windows(frames) if not (problem and options.clip))
     rows = (row for window in windows for row in reading.rows(window))
     yield from reading.smoother.centred(rows) if reading.smoother else rows
     if problem:
         yield reading.caveats | {"status": Status.UNREADABLE, "problem": problem}
 
 
+def _with_durations(frames: Iterator[TrackedFrame]) -> Iterator[tuple[TrackedFrame, float]]:
+    frame, duration_s = next(frames, None), 0.0
+    while frame:
+        following = next(frames, None)
+        duration_s = following.time_s - frame.time_s if following else duration_s
+        yield frame, duration_s
+        frame = following
+
+
 def main_face_inputs(network: Network, source: Source, options: Options) -> Iterator[Arrays]:
-    """The network's inputs for the largest face, in each window that has an answer."""
-    sampler = Reading(network, options).sampler
+    """The network's inputs for the main face, in each window that has an answer."""
+    sampler = (reading := Reading(network, options)).sampler
     for window in sampler.windows(sampler.tracked(source)):
-        for sample in sampler.samples(window):
-            if sample.is_largest and not sample.refusal:
-                yield sampler.inputs(sample)
+        main = reading.main_face(list(sampler.samples(window)))
+        if main and not main.refusal:
+            yield sampler.inputs(main)
 
 
 def person_baseline(

@@ -13,7 +13,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from fer.inference.columns import BOX, Row, Status, cause_of, caveats, row_times_s
-from fer.inference.outputs import SIGNATURE
+from fer.inference.signature import SIGNATURE
 from fer.media.frame import ASSUMED_FRAMES_PER_S, Frame, MediaError
 from fer.media.kinds import is_image
 from fer.media.writer import VideoWriter

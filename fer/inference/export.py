@@ -17,7 +17,8 @@ from fer.demo.person import Person
 from fer.faces.clip import Follower, as_track
 from fer.features.inputs import Arrays
 from fer.inference.onnx_network import INPUTS, OnnxNetwork
-from fer.inference.outputs import SIGNATURE, check_target
+from fer.inference.outputs import check_target
+from fer.inference.signature import SIGNATURE
 from fer.media.frame import Frame
 from fer.models import storage
 from fer.models.base import Batch, Model

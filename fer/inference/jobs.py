@@ -27,7 +27,6 @@ _JOB_S = 0.5
 
 @dataclass(frozen=True)
 class Item:
-    number: int
     source: Source
     baseline: Arrays | None
     pictures: Pictures
@@ -38,12 +37,17 @@ class Job:
     items: list[Item]
     options: Options
     schema: Schema
-    predictions: Path  # it appears last, and so shows that the job is done
+    predictions: Path  # it appears last
     landmarks: Path | None
     counts_frames: bool
 
     def __str__(self) -> str:
         return " or ".join(item.source.name for item in self.items)
+
+    @property
+    def is_done(self) -> bool:
+        pictures = (path for item in self.items for path in item.pictures if path)
+        return all(path.exists() for path in (self.predictions, *pictures))
 
     def __call__(self, network: Network) -> None:
         with ExitStack() as stack:
@@ -53,7 +57,7 @@ class Job:
                 table_writer(self.landmarks, columns.LANDMARKS)
             )
 
-            def run(item: Item) -> None:
+            def run(number: int, item: Item) -> None:
                 source, rows, boxes = item.source, list[Row](), list[Row]()
 
                 def on_frame(frame: TrackedFrame) -> None:
@@ -65,7 +69,7 @@ class Job:
                             if item.pictures.video:
                                 boxes.append({n: row[n] for n in ("frame", "face", *columns.BOX)})
 
-                about = {"input": item.number, "source": source.name}
+                about = {"input": number, "source": source.name}
                 about |= source.given if isinstance(source, File) else {}
                 for row in source_rows(network, source, self.options, item.baseline, on_frame):
                     add(row := about | row)
@@ -74,8 +78,8 @@ class Job:
                 if any(row["status"] != Status.UNREADABLE for row in rows):
                     self._draw(network, item, rows, boxes)
 
-            for item in self.items:
-                run(item)
+            for number, item in enumerate(self.items):
+                run(number, item)
 
     def _draw(self, network: Network, item: Item, rows: list[Row], boxes: list[Row]) -> None:
         table = as_frame(rows, self.schema)

@@ -32,6 +32,8 @@ class Options:
             raise FerError(f"choose either one answer per clip or {in_time[0]}, not both")
         if self.per_frame and self.step_s:
             raise FerError("choose either a row per frame or a step, not both")
+        for name in "window_s", "step_s", "smooth_s":
+            object.__setattr__(self, name, float(getattr(self, name) or 0) or None)
         if self.classes is not None:
             names = self.classes.split(",") if isinstance(self.classes, str) else self.classes
             object.__setattr__(self, "classes", sorted({*map(canonical, names)} - {""}))

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
-from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,14 +13,13 @@ from ruamel.yaml import YAML, YAMLError
 
 from fer.datasets.tree import common_folder
 from fer.inference.columns import is_own_table
+from fer.inference.signature import is_signed
 from fer.inference.sources import File, Pixels, Source
 from fer.inference.tables import FORMATS
 from fer.media.kinds import is_animated, is_image
 from fer.models.card import CARD
 from fer.runtime import layout
 from fer.runtime.errors import FerError
-
-SIGNATURE = "An output of fer"  # in the metadata of videos, pictures, plots and exported models
 
 _ANNOTATED = (".mp4", ".jpg", ".jpeg", ".png")
 _PLOTS = (".png", ".svg", ".pdf")
@@ -46,13 +44,6 @@ class Outputs:
     @property
     def first(self) -> Path | None:
         return next(filter(None, vars(self).values()), None)
-
-    def drew(self, source: Source) -> bool:
-        """Whether it is one of our pictures in their folder, which may lie among the inputs."""
-        if not isinstance(source, File) or not source.path.is_file():
-            return False
-        folders = [path.resolve() for path in (self.video, self.plot) if path and path.is_dir()]
-        return any(map(source.path.resolve().is_relative_to, folders)) and _is_signed(source.path)
 
     def pictures(self, sources: Sequence[Source]) -> list[Pictures]:
         if not self.video and not self.plot:
@@ -117,7 +108,7 @@ def check_target(
     is_table = path.suffix.lower() in FORMATS
     if is_table and real in _registered_tables():
         raise FerError(f"{path} is a dataset's label table, and is never overwritten")
-    if real.stat().st_size and not (_is_own_table(path, given) if is_table else _is_signed(real)):
+    if real.stat().st_size and not (_is_own_table(path, given) if is_table else is_signed(real)):
         raise FerError(f"{path} exists and is not an earlier output; choose another name")
 
 
@@ -156,17 +147,10 @@ def _registered_tables() -> list[Path]:
         return []
 
 
-def _is_signed(file: Path) -> bool:
-    if not file.stat().st_size:
-        return False
-    with file.open("rb") as opened, mmap(opened.fileno(), 0, access=ACCESS_READ) as content:
-        return content.find(SIGNATURE.encode()) >= 0
-
-
 def _is_own_table(file: Path, given: Sequence[str]) -> bool:
     """One with further columns or a corrected label is somebody's work."""
     try:
         table = getattr(pd, f"read_{file.suffix.lower()[1:]}")(file)
-    except ValueError:
+    except ValueError, TypeError:
         return False
     return table.columns.empty or is_own_table(table, given)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from fer.features.inputs import Arrays
@@ -46,17 +45,16 @@ class Prediction:
         self, model: StoredModel, inputs: Inputs, options: Options, outputs: Outputs
     ) -> None:
         self._model, self._options, self._outputs = model, options, outputs
-        found = [source for source in inputs.sources if not outputs.drew(source)]
-        self._sources = sources = with_columns(found, inputs.pattern, inputs.columns)
+        self._sources = sources = with_columns(inputs.sources, inputs.pattern, inputs.columns)
         if not sources:
             raise FerError("there is nothing to predict: the list of inputs is empty")
         if inputs.calibrate_with and inputs.calibrate_subjects:
             raise FerError("calibrate either with one person's footage or by subject, not both")
-        self._footage = with_columns(inputs.calibrate_with, None, None)
+        self._footage = with_columns(inputs.calibrate_with)
         self._subjects = by_subject(sources) if inputs.calibrate_subjects else {}
         self._given = [*{n: None for one in sources if isinstance(one, File) for n in one.given}]
         self._pictures = outputs.pictures(sources)
-        read = [*found, *sources, *inputs.calibrate_with, *self._footage]
+        read = [*inputs.sources, *sources, *inputs.calibrate_with, *self._footage]
         outputs.check(self._pictures, read, model.path, self._given)
         self._answers = Answers.of(model.card.task, options)
         self.schema = prediction_schema(self._answers, options, self._given)
@@ -67,7 +65,7 @@ class Prediction:
         workers = worthwhile_workers(self._sources)
         baselines = self._baselines(workers, "calibrating" * shows_progress)
         parts = zip(self._sources, baselines, self._pictures, strict=True)
-        items = [Item(number, *part) for number, part in enumerate(parts)]
+        items = [Item(*part) for part in parts]
         schema = self.schema | TALLIES
         settings = self._model.card.model_dump(), options, [*schema], bool(outputs.landmarks)
         # Each job's rows wait on disk, so no process holds more than a few.
@@ -78,19 +76,18 @@ class Prediction:
                 marks = part.with_stem(f"{part.stem}-landmarks") if outputs.landmarks else None
                 counts_frames = shows_progress and len(items) == 1
                 jobs.append(Job(group, options, schema, part, marks, counts_frames))
-            waiting = [job for job in jobs if not job.predictions.exists()]
+            waiting = [job for job in jobs if not job.is_done]
             self._model.run(waiting, workers, "predicting" * shows_progress)
 
-            rows = partial(read_parts, [job.predictions for job in jobs], schema)
             if outputs.out:
-                _write(rows(), self.schema, outputs.out)
+                _write(_rows(jobs), self.schema, outputs.out)
             if outputs.summary:
                 columns = summary_schema(self._answers, options, self._given)
-                _write(summary_rows(rows(), self._answers), columns, outputs.summary)
+                _write(summary_rows(_rows(jobs), self._answers), columns, outputs.summary)
             if outputs.landmarks:
                 landmarks = read_parts([job.landmarks for job in jobs if job.landmarks], LANDMARKS)
                 _write(landmarks, LANDMARKS, outputs.landmarks)
-            yield from rows()
+            yield from _rows(jobs)
 
     def _baselines(self, workers: int, description: str) -> list[Arrays | None]:
         """For each source."""
@@ -102,6 +99,15 @@ class Prediction:
         jobs = [Calibration(footage, self._options) for footage in self._subjects.values()]
         found = dict(zip(self._subjects, self._model.run(jobs, workers, description), strict=True))
         return [found[str(one.subject)] for one in self._sources if isinstance(one, File)]
+
+
+def _rows(jobs: list[Job]) -> Iterator[Row]:
+    """A job numbers only its own inputs, so that it stays done when others are added."""
+    first = 0
+    for job in jobs:
+        for row in read_parts([job.predictions], job.schema):
+            yield row | {"input": first + row["input"]}
+        first += len(job.items)
 
 
 def _write(rows: Iterable[Row], schema: Schema, out: Path) -> None:

@@ -16,6 +16,7 @@ from fer.inference.pixels import ColourOrder
 from fer.inference.predict import Inputs, Prediction
 from fer.inference.sources import File, Input, PathLike, find_sources
 from fer.inference.stream import Stream
+from fer.inference.study import with_columns
 from fer.inference.tables import as_frame
 from fer.inference.workers import StoredModel
 from fer.media.frame import MediaError
@@ -125,7 +126,7 @@ class Predictor:
         """
         options = Options(False, window_s, None, True, smooth_s, measures, classes, cropped)
         network = self._model.network
-        footage = find_sources(calibrate_with, False, colour_order, frames_per_s)
+        footage = with_columns(find_sources(calibrate_with, False, colour_order, frames_per_s))
         baseline = person_baseline(network, footage, options) if footage else None
         return Stream(network, options, baseline)
 

@@ -9,7 +9,7 @@ from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel, PythonModelContext
 
 import fer
-from fer.inference.serving import is_served, requested_input
+from fer.inference.serving import as_response, is_served, requested_input
 from fer.runtime.errors import FerError
 
 
@@ -33,7 +33,7 @@ class MediaModel(PythonModel):
             if not is_served():
                 raise
             raise MlflowException.invalid_parameter_value(str(error)) from None
-        return table.astype(object).where(table.notna(), None) if is_served() else table
+        return as_response(table) if is_served() else table
 
 
 set_model(MediaModel())

@@ -55,4 +55,4 @@ def _identity(item: Item) -> list[object]:
         states = [(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in map(Path.stat, files)]
     baseline = [sha256(array.tobytes()).hexdigest() for array in (item.baseline or {}).values()]
     pictures = [path and path.resolve() for path in item.pictures]
-    return [item.number, source, states, baseline, pictures]
+    return [source, states, baseline, pictures]

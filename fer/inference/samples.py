@@ -32,7 +32,11 @@ class Sample:
     seen: Track
     usable: Track
     refusal: Refusal | None
-    is_largest: bool
+
+    @property
+    def area(self) -> float:
+        """Summed over its frames."""
+        return np.prod(self.seen.boxes[:, 2:] - self.seen.boxes[:, :2], 1).sum()
 
 
 @dataclass(frozen=True)
@@ -69,13 +73,10 @@ class Sampler:
         return sliding_windows(frames, self.length_s, self.options.step_s)
 
     def samples(self, window: Window) -> Iterator[Sample]:
-        tracks = [as_track(detections) for detections in window.faces]
-        areas = [np.prod(track.boxes[:, 2:] - track.boxes[:, :2], 1).sum() for track in tracks]
-        for place, (detections, track) in enumerate(zip(window.faces, tracks, strict=True)):
+        for detections in window.faces:
+            track = as_track(detections)
             rows, refusal = self._usable_rows(track, window)
-            is_largest = place == np.argmax(areas)
-            face = detections[0].face.id
-            yield Sample(face, detections, track, track.take(rows), refusal, is_largest)
+            yield Sample(detections[0].face.id, detections, track, track.take(rows), refusal)
 
     def inputs(self, sample: Sample) -> Arrays:
         """One input, unless the model knows only stills: it is never shown frames together."""

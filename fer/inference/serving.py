@@ -7,6 +7,8 @@ import re
 import sys
 from pathlib import Path
 
+import pandas as pd
+
 from fer.inference.sources import File, find_sources
 from fer.inference.study import is_table
 from fer.runtime.errors import FerError
@@ -31,6 +33,13 @@ def requested_input(value: object) -> bytes | str:
         except binascii.Error as error:
             raise FerError(f"the base64 text is cut short ({error})") from error
     return _allowed(text) if is_served() else text
+
+
+def as_response(table: pd.DataFrame) -> pd.DataFrame:
+    """JSON has no NaN, and clients need not know where the served folder lies."""
+    folder = Path(os.environ.get("FER_SERVE_FOLDER", "")).resolve()
+    table = table.assign(source=table["source"].str.removeprefix(f"{folder}{os.sep}"))
+    return table.astype(object).where(table.notna(), None)
 
 
 def _allowed(name: str) -> str:

@@ -2,8 +2,9 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from io import IOBase
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +17,8 @@ from fer.datasets.spans import WHOLE, Span
 from fer.datasets.tree import Tree
 from fer.faces.clip import clip_frames
 from fer.faces.settings import AlignSettings
-from fer.inference.pixels import ColourOrder, as_rgb, check_picture, is_one_picture
+from fer.inference.pixels import ColourOrder, Picture, as_rgb, check_picture, is_one_picture
+from fer.inference.signature import is_drawn
 from fer.media.clips import Clip, read_ahead
 from fer.media.frame import Frame, MediaError
 from fer.media.kinds import is_image, is_video
@@ -24,8 +26,7 @@ from fer.media.pictures import is_picture
 from fer.runtime.errors import FerError
 
 type PathLike = str | os.PathLike[str]
-type Picture = np.ndarray | Image
-type Input = PathLike | bytes | BinaryIO | Picture | Iterable[Picture]
+type Input = PathLike | BinaryIO | Picture | Iterable[Picture]
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,6 @@ class Pixels:
             raise FerError(f"{self.name}: only files are turned upright; numpy.rot90 turns arrays")
         for number, picture in enumerate(self.pictures):
             rgb = as_rgb(f"{self.name}, frame {number}", picture, self.colour_order)
-            # A generator may fill one buffer again and again, and crops are cut later.
             is_lent = isinstance(self.pictures, Iterator) and rgb is picture
             yield Frame(number, number / (self.frames_per_s or 1), rgb.copy() if is_lent else rgb)
 
@@ -104,6 +104,8 @@ def find_sources(
     frames_per_s: float | None = None,
 ) -> list[Source]:
     """With `frames_per_s`, a list or generator of pictures is one video."""
+    if hasattr(inputs, "columns"):
+        raise FerError("give one column of a DataFrame, or save it and give the table's path")
     is_one = _is_one_input(inputs)
     items: Any = [inputs] if is_one else inputs
     if not is_one and frames_per_s is not None:
@@ -113,10 +115,12 @@ def find_sources(
     for place, item in enumerate(items):
         if isinstance(item, str | os.PathLike):
             sources += map(File.at, _media(Path(item), frame_folders))
-        elif isinstance(item, bytes | bytearray | memoryview) or hasattr(item, "read"):
-            content = item.read() if hasattr(item, "read") else item
+        elif isinstance(item, bytes | bytearray | memoryview | IOBase):
+            content = item.read() if isinstance(item, IOBase) else item
             sources.append(Encoded(f"bytes {place}", bytes(content)))
         else:
+            is_lent = not isinstance(items, Sequence) and is_one_picture(item, colour_order)
+            item = item.copy() if is_lent else item  # a generator may fill one buffer again
             sources.append(_pixels(place, item, colour_order, frames_per_s))
     return sources
 
@@ -127,16 +131,18 @@ def as_text(text: str) -> str:
 
 
 def _is_one_input(inputs: object) -> bool:
-    whole = str | bytes | bytearray | memoryview
+    whole = str | bytes | bytearray | memoryview | IOBase
     if isinstance(inputs, np.ndarray):
         return inputs.dtype.kind not in "OUT"  # those hold paths
-    return isinstance(inputs, whole) or hasattr(inputs, "read") or not isinstance(inputs, Iterable)
+    return isinstance(inputs, whole) or not isinstance(inputs, Iterable)
 
 
 def _peeked(items: Iterable[Any]) -> tuple[Any, Iterable[Any]]:
     """The first item or None, and all the items."""
-    start = list(islice(items, 1))
-    return next(iter(start), None), chain(start, items) if isinstance(items, Iterator) else items
+    if isinstance(items, Sequence | np.ndarray):
+        return items[0] if len(items) else None, items
+    start = list(islice(rest := iter(items), 1))
+    return next(iter(start), None), chain(start, rest)
 
 
 def _media(path: Path, frame_folders: bool) -> list[Path]:
@@ -150,7 +156,9 @@ def _media(path: Path, frame_folders: bool) -> list[Path]:
         if frame_folders and any(map(is_image, files)):
             found += [inside, *filter(is_video, files)]
         else:
-            found += [file for file in files if is_video(file) or is_image(file)]
+            found += [
+                file for file in files if (is_video(file) or is_image(file)) and not is_drawn(file)
+            ]
     return found or [path]
 
 
@@ -165,4 +173,4 @@ def _pixels(
     check_picture(name, item if first is None else first, colour_order)
     if frames_per_s is None or not 0 < frames_per_s < math.inf:
         raise FerError(f"{name} is a video: state its frames_per_s, a number above 0")
-    return Pixels(name, frames, colour_order, frames_per_s)
+    return Pixels(name, frames, colour_order, float(frames_per_s))

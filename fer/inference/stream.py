@@ -3,15 +3,12 @@
 import math
 from collections import deque
 
-import numpy as np
-from PIL.Image import Image
-
 from fer.faces.clip import TrackedFrame
 from fer.features.inputs import Arrays
 from fer.inference.columns import Row, Status, prediction_schema
 from fer.inference.network import Network
 from fer.inference.options import Options
-from fer.inference.pixels import ColourOrder, as_rgb
+from fer.inference.pixels import ColourOrder, Picture, as_rgb
 from fer.inference.reading import Reading
 from fer.inference.windows import frame_window
 from fer.media.frame import Frame
@@ -28,17 +25,17 @@ class Stream:
         self._held: deque[TrackedFrame] = deque()
 
     def push(
-        self, frame: np.ndarray | Image, time_s: float, colour_order: ColourOrder | None = None
+        self, frame: Picture, time_s: float, colour_order: ColourOrder | None = None
     ) -> list[Row]:
         """A dict for each face in this frame, with the columns of `per_frame=True`.
 
         Args:
-            frame: A uint8 array of shape (height, width[, 3]), or a Pillow image. It is not kept.
+            frame: A uint8 array of shape (height, width[, 3]), a Pillow image or a picture's bytes.
             time_s: When it was taken, on any clock that runs forward.
             colour_order: Of an array, which needs it. OpenCV's is "bgr".
         """
         reading, last = self._reading, self._held[-1] if self._held else None
-        rgb = as_rgb("the frame", frame, colour_order)
+        rgb, time_s = as_rgb("the frame", frame, colour_order), float(time_s)
         if not math.isfinite(time_s) or (last and time_s - reading.origin_s <= last.time_s):
             raise FerError(f"time_s must grow from frame to frame, and {time_s} does not")
         reading.origin_s = reading.origin_s if last else time_s

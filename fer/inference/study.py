@@ -1,5 +1,6 @@
 """A study's own columns, from a table of inputs or from file names."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -23,7 +24,7 @@ def is_table(source: Source) -> bool:
 
 
 def with_columns(
-    sources: Sequence[Source], pattern: str | None, columns: Mapping[str, str] | None
+    sources: Sequence[Source], pattern: str | None = None, columns: Mapping[str, str] | None = None
 ) -> list[Source]:
     """Tables give way to their rows, and each file gets the pattern's fields."""
     named, listed = named_columns(columns or {}), list[Source]()
@@ -62,8 +63,16 @@ def _rows(table: File, named: Mapping[str, str]) -> Iterator[File]:
     spans = read_spans(clips, {m: times[m] for m in SPAN_MEANINGS if m in times})
     subject = named.get("subject", _subject_column(rows, headings.keys() - times.values()))
     for (path, row), span in zip(clips, spans, strict=True):
-        given = {given_name(name): row.cells.get(name, "") for name in headings}
+        given = _given([(name, row.cells.get(name, "")) for name in headings], table.name)
         yield File(row.cells["path"], path, span, given, person_key(people.cell(row, subject)))
+
+
+def _given(cells: list[tuple[str, str]], origin: str) -> dict[str, str]:
+    given: dict[str, str] = {}
+    for name, value in cells:
+        if given.setdefault(given_name(name), value) != value:
+            raise FerError(f"{origin}: two columns called {given_name(name)!r} disagree")
+    return given
 
 
 def _subject_column(rows: Sequence[Row], names: set[str]) -> str:
@@ -76,11 +85,11 @@ def _subject_column(rows: Sequence[Row], names: set[str]) -> str:
 def _matched(source: Source, pattern: str, rules: str, subject: str) -> File:
     if not isinstance(source, File):
         raise FerError(f"{source.name} is no file, so it has no name for the pattern to read")
-    path = source.path
+    path = Path(os.path.normpath(source.path))
     matches = Tree(Path(path.anchor), {path.parent: [path.name]}).find(rules)
     if not matches:
         raise FerError(f"{source.name}: its name does not match the pattern {pattern!r}")
     fields = {name: as_text(value) for name, value in matches[0].fields.items()}
-    given = {**source.given, **{given_name(name): value for name, value in fields.items()}}
+    given = _given([*source.given.items(), *fields.items()], source.name)
     known = person_key(fields.get(subject, "")) or source.subject
     return replace(source, given=given, subject=known)

@@ -24,7 +24,11 @@ def summary_rows(rows: Iterable[Row], answers: Answers) -> Iterator[Row]:
         damage = row["problem"] if row["status"] == Status.UNREADABLE else None
         main = max(people, key=lambda face: people[face].prominence, default=None)
         for face, person in sorted(people.items()) or [(None, nobody or _Person())]:
-            cells = about | person.cells(answers) | {"face": face, "main_face": face == main}
+            cells = (
+                about
+                | person.cells(answers)
+                | {"face": face, "main_face": bool(people) and face == main}
+            )
             yield cells | ({"problem": damage} if damage else {})
 
 

@@ -11,7 +11,7 @@ from fer.inference.columns import SYNTHETIC, Row, Status, cause_of, printable
 
 _FAILURES_SHOWN = 20
 _STRETCHES_SHOWN = 30
-_GAP_S = 0.5
+_GAP_S = 0.001
 _HEADER = "source", "face", "time", "expression", "probability"
 
 

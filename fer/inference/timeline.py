@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from fer.inference.columns import Status, cause_of, caveats, printable, row_times_s
-from fer.inference.outputs import SIGNATURE
+from fer.inference.signature import SIGNATURE
 from fer.runtime.files import atomic
 
 _MOST_FACES = 8

@@ -18,7 +18,7 @@ class Window:
     end_s: float
     frame_count: int  # with or without a face; of a thinned clip, those that are left
     faces: list[list[Detection]]
-    frame_s: float  # how long each frame lasts
+    stride: int = 1  # of a thinned clip
     frame: TrackedFrame | None = None  # the one that it speaks for, if each frame has a window
 
 
@@ -77,7 +77,7 @@ def frame_window(held: Sequence[TrackedFrame], frame: TrackedFrame, frame_s: flo
     """All of `held`, with just the faces that are in `frame`."""
     faces = detections_by_id(held)
     own = [faces[detection.face.id] for detection in frame.detections]
-    return Window(held[0].time_s, held[-1].time_s + frame_s, len(held), own, frame_s, frame)
+    return Window(held[0].time_s, held[-1].time_s + frame_s, len(held), own, frame=frame)
 
 
 def whole_clip(frames: Iterable[TrackedFrame]) -> Iterator[Window]:
@@ -94,12 +94,10 @@ def whole_clip(frames: Iterable[TrackedFrame]) -> Iterator[Window]:
     if last:
         subject = subject_detections(detections_by_id(held).values())
         count = last.number // stride + 1
-        yield Window(0.0, last.end_s, count, [subject] if subject else [], last.end_s / count)
+        yield Window(0.0, last.end_s, count, [subject] if subject else [], stride)
 
 
 def _window(held: Iterable[TrackedFrame], start_s: float, end_s: float) -> Window:
     inside = [frame for frame in held if frame.time_s + _SLACK_S >= start_s]
     faces = detections_by_id(inside)
-    spread_s = inside[-1].time_s - inside[0].time_s if inside else 0
-    frame_s = spread_s / (len(inside) - 1) if spread_s else end_s - start_s
-    return Window(start_s, end_s, len(inside), [faces[face] for face in sorted(faces)], frame_s)
+    return Window(start_s, end_s, len(inside), [faces[face] for face in sorted(faces)])

@@ -2,15 +2,18 @@
 
 import io
 import shutil
+from fractions import Fraction
+from itertools import islice
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
 import fer
-from fer.demo.draw import draw_face
+from fer.demo.draw import Pose, draw_face
 from fer.inference import jobs
 from fer.runtime.errors import FerError
 from tests.faces.scenes import person, portrait, scene, video
@@ -67,6 +70,29 @@ def test_a_summary_has_each_person_with_the_mean_of_their_frames(tmp_path, predi
     assert summary["problem"][2].startswith("missing")
 
 
+@pytest.mark.parametrize(
+    ("frames_per_s", "options", "seen_s", "readable_s"),
+    [
+        (Fraction(1), {}, 10, 10),
+        (np.float32(4), {"window_s": 0.05}, 2.5, 2.5),
+        (10, {"window_s": 0.2, "step_s": 0.8}, 1, 0.4),
+        (10, {"clip": True}, 1, 1),
+    ],
+)
+def test_time_is_counted_by_the_frames(tmp_path, frames_per_s, options, seen_s, readable_s):
+    video = {"colour_order": "rgb", "frames_per_s": frames_per_s}
+    fer.load().predict([portrait()] * 10, **video, **options, summary=tmp_path / "s.csv")
+    (row,) = pd.read_csv(tmp_path / "s.csv").itertuples()
+    assert (row.seen_s, row.readable_s) == (seen_s, readable_s)
+
+
+def test_calibration_never_passes_to_a_bystander(smile):
+    small = (1, Pose(x=0.25, scale=0.8))
+    frames = [scene(small, (0, Pose(x=0.75)))] * 13 + [scene(small)] * 25
+    table = fer.load().predict(frames, **RGB_VIDEO, calibrate_with=smile)
+    assert table.groupby(table["left"] > 240)["person_calibrated"].mean().tolist() == [0, 1]
+
+
 def test_names_become_columns(predictor, recordings):
     for _ in range(2):  # the second replaces the first
         table = predictor.predict(recordings, pattern=PATTERN, out="a.csv", summary="b.csv")
@@ -116,7 +142,8 @@ def test_many_inputs_are_drawn_into_folders_that_are_never_read_back(predictor, 
     picture(recordings / "more" / "p01_joke.png", portrait())
     picture(recordings / "more" / "p01_joke.jpg", portrait(1))
     for _ in range(2):
-        table = predictor.predict(recordings, video="in/drawn", plot="plots")
+        predictor.predict(recordings, video="in/drawn", plot="plots")
+    table = predictor.predict(recordings)
     assert table["source"].nunique() == len(list(Path("plots").rglob("*.png"))) == 5
     assert {file.as_posix() for file in Path("in/drawn").rglob("*1_joke*")} == {
         "in/drawn/p01_joke-annotated.mp4",
@@ -146,8 +173,9 @@ def test_an_interrupted_batch_goes_on_where_it_stopped(monkeypatch, predictor, r
         predictor.predict(recordings, out="a.csv")
     assert not Path("a.csv").exists()
     video(recordings / "p01_joke.mp4", [scene()] * 3)
+    shutil.copy(recordings / "p01_joke.mp4", recordings / "a.mp4")
     resumed = predictor.predict(recordings, out="a.csv")
-    assert read[3:] == ["p01_joke", "p02_joke"]
+    assert read[3:] == ["a", "p01_joke", "p02_joke"]
     pd.testing.assert_frame_equal(resumed, predictor.predict(recordings))
     assert sorted(file.name for file in Path().iterdir()) == ["a.csv", "in"]
 
@@ -172,8 +200,11 @@ def test_inputs_as_programs_hold_them_give_their_files_answers(tmp_path, smile, 
             yield buffer
 
     expected = same(probabilities(model.predict(smile_frames, **RGB_VIDEO)))
-    for frames in list(smile_frames), refilled(), map(Image.fromarray, smile_frames):
+    encoded = [cv2.imencode(".png", rgb[..., ::-1])[1].tobytes() for rgb in smile_frames]
+    for frames in list(smile_frames), refilled(), map(Image.fromarray, smile_frames), encoded:
         assert probabilities(model.predict(frames, **RGB_VIDEO)) == expected
+    stills = model.predict(islice(refilled(), 0, 30, 29), colour_order="rgb")
+    assert stills["label"].tolist() == ["neutral", "happiness"]
     with pytest.raises(FerError, match="give a list"):
         model.predict(refilled(), **RGB_VIDEO, video=tmp_path / "a.mp4")
     with pytest.raises(FerError, match="expected an array or a Pillow image, got NoneType"):

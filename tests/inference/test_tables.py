@@ -38,7 +38,10 @@ def test_a_table_without_rows_is_still_a_table(tmp_path):
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_only_csv_needs_to_disarm_formulas(tmp_path, suffix):
-    formulas, others = ["=1+1", "+x", "-x", "@x", "\t=x", " =x"], ['a,"b"\nc', "<b>é</b>"]
+    formulas, others = (
+        ["=1+1", "+x", "-x", "@x", "\t=x", " =x"],
+        ['a,"b"\nc', "<b>é</b>", "-0.5", "+"],
+    )
     path = tmp_path / f"table{suffix}"
     write(path, [{"source": name, "left": -1.5} for name in formulas + others])
     table, mark = READERS[suffix](path), "'" if suffix == ".csv" else ""
