@@ -56,4 +56,6 @@ def in_processes[Job, Result](
                 yield started.popleft()[1].result()
     finally:
         if started:  # after an error, nobody waits for these
-            pool().shutdown(kill_workers=True)
+            executor = pool()
+            executor._work_ids.queue.clear()  # or loky trips over them, and prints a traceback
+            executor.shutdown(kill_workers=True)

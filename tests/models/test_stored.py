@@ -2,7 +2,7 @@
 
 Each folder under `stored` was trained on drawn faces by the release that brought in its format, and
 is never written again. Its `pinned.safetensors` holds network inputs and that release's outputs, so
-face tracking is free to change. The backbone of `hybrid` has random weights.
+face tracking is free to change. The backbones of `hybrid` have random weights.
 """
 
 from pathlib import Path
