@@ -66,7 +66,13 @@ def export_onnx(folder: Path, out: Path, optimise: bool = True) -> Card:
     traced, checked = _example(model, card, 2), _example(model, card, 3)
     with torch.no_grad():
         expected = network(checked)
-    program = _convert(network, traced, list(expected), optimise)
+    try:
+        program = _convert(network, traced, list(expected), optimise)
+    except torch.onnx.OnnxExporterError as error:
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        raise FerError(f"{folder}: torch cannot export it: {str(cause).splitlines()[0]}") from error
     program.model.metadata_props.update(_metadata(card, model))
     with atomic(out) as scratch:
         program.save(scratch, external_data=False)

@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 
 import numpy as np
@@ -8,9 +9,12 @@ import pytest
 import fer
 from fer.inference import export
 from fer.inference.export import export_onnx
+from fer.models import storage
 from fer.runtime.errors import FerError
+from tests.conftest import REPOSITORY
 from tests.inference.untrained import CLASSES, WINDOW_S, probabilities, save_untrained
 from tests.open_files import as_on_windows
+from tests.workspaces import add_run, run_stages, training
 
 
 @pytest.mark.parametrize("name", ["multirate", "dfscn", "mlcnn", "hybrid"])
@@ -55,3 +59,17 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch, model_folder):
     monkeypatch.setitem(sys.modules, "onnxscript", None)
     with pytest.raises(FerError, match=r"pip install onnxscript$"):
         export_onnx(model_folder, tmp_path / "model.onnx")
+
+
+@pytest.mark.parametrize("pool", ["MaxPool3d((4, 2, 2))", "AdaptiveAvgPool3d((1, 12, 12))"])
+def test_the_manuals_plugin_is_exported_and_an_operation_without_onnx_form_is_named(demo, pool):
+    example = re.search("```python(.*?)```", (REPOSITORY / "docs/extending.md").read_text(), re.S)
+    (demo / "plugins/video.py").write_text(example[1].replace("MaxPool3d((4, 2, 2))", pool))
+    key = add_run("video")
+    run_stages("labels split augment", "demo")
+    storage.save(storage.build(card := training(key).card), card, demo / "model")
+    if "Adaptive" in pool:
+        with pytest.raises(FerError, match=r"cannot export it: .*adaptive_avg_pool3d"):
+            export_onnx(demo / "model", demo / "model.onnx")
+    else:
+        assert export_onnx(demo / "model", demo / "model.onnx").model == "video"
