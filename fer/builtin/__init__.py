@@ -1,4 +1,4 @@
-"""The model that comes with fer. This package is its folder; docs/builtin.md is its card."""
+"""The model that comes with fer. This package is its folder."""
 
 from pathlib import Path
 

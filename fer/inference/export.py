@@ -24,7 +24,6 @@ from fer.models import storage
 from fer.models.base import Batch, Model
 from fer.models.baselines import Baseline
 from fer.models.card import Card
-from fer.models.finetune import Finetune
 from fer.runtime.errors import FerError
 from fer.runtime.files import atomic
 
@@ -154,7 +153,5 @@ def _metadata(card: Card, model: Model) -> dict[str, str]:
     name = kind.__name__ if kind in INPUTS.values() else f"{kind.__module__}.{kind.__name__}"
     facts["input"] = {"type": name} | model.input.model_dump()
     facts |= {"card": card.model_dump(), "needs_clips": model.needs_clips}
-    if isinstance(model, Finetune) and card.calibrates_to_people:
-        facts["usual_logits"] = (model.usual_logits / model.temperature).tolist()
     encoded = {name: json.dumps(value) for name, value in facts.items()}
     return encoded | {"model": card.model, "fer_version": fer.__version__, "about": SIGNATURE}

@@ -14,7 +14,6 @@ from fer import builtin
 from fer.features.inputs import Arrays, Frames, MultirateFrames, PeakFrame, Segments
 from fer.models.card import Card
 from fer.models.hybrid.measures import MeasuresAndCloseUps
-from fer.models.person import person_offset
 from fer.runtime.errors import FerError
 
 INPUTS = {
@@ -48,8 +47,7 @@ class OnnxNetwork:
             raise FerError(f"{file} has an input of a plugin's own; predict with the model folder")
         self.input: Frames = kind.parse(input, "input", str(file))
         self.needs_clips: bool = json.loads(metadata["needs_clips"])
-        self.calibrates_to_people = "usual_logits" in metadata
-        self._usual_logits = np.float32(json.loads(metadata.get("usual_logits", "0")))
+        self.calibrates_to_people = self.card.calibrates_to_people and self.card.model == "finetune"
         self._outputs = self._net.getUnconnectedOutLayersNames()
 
     def embed(self, inputs: Arrays) -> Arrays:
@@ -58,8 +56,7 @@ class OnnxNetwork:
     def predict(self, inputs: Arrays, baseline: Arrays | None = None) -> Arrays:
         if not baseline:
             return self._run(inputs)
-        offset = person_offset(baseline["logits"] - self._usual_logits)
-        logits = self.embed(inputs)["logits"] - offset
+        logits = self.embed(inputs)["logits"] - baseline["logits"].mean(0)
         odds = np.exp(logits - logits.max(1, keepdims=True))
         return {"emotion": odds / odds.sum(1, keepdims=True)}
 

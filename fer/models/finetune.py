@@ -13,7 +13,6 @@ from fer.features.pictures import SizePx
 from fer.models import pretrained
 from fer.models.base import Batch, Examples, Model, Schedule, Task
 from fer.models.layers import channels_last
-from fer.models.person import person_offset
 from fer.models.registry import register_model
 from fer.runtime.errors import FerError
 
@@ -46,7 +45,6 @@ class Finetune(Model):
     architecture = ("backbone", "arguments", "pretrained", "size_px", "colour")
     log_prior: Tensor
     temperature: Tensor
-    usual_logits: Tensor
 
     def __init__(self, settings: FinetuneSettings, task: Task) -> None:
         super().__init__(settings, task)
@@ -58,7 +56,6 @@ class Finetune(Model):
         classes = len(task.classes)
         self.register_buffer("log_prior", torch.zeros(classes), persistent=False)
         self.register_buffer("temperature", torch.ones(()))
-        self.register_buffer("usual_logits", torch.zeros(classes))  # a typical person's mean
         channels_last(self)
 
     def forward(self, frames: Tensor) -> Tensor:
@@ -97,8 +94,7 @@ class Finetune(Model):
         return {"emotion": (inputs["logits"] / self.temperature).softmax(-1)}
 
     def predict_calibrated(self, inputs: Batch, baseline: Batch) -> Batch:
-        offset = person_offset(baseline["logits"] - self.usual_logits)
-        return self.predict({"logits": inputs["logits"] - offset})
+        return self.predict({"logits": inputs["logits"] - baseline["logits"].mean(0)})
 
     @torch.no_grad()
     def calibrate(self, validation: Examples) -> None:
@@ -111,8 +107,6 @@ class Finetune(Model):
             for temperature in _TEMPERATURES
         ]
         self.temperature.copy_(_TEMPERATURES[torch.stack(losses).argmin()])
-        by_class = [logits[actual == index].mean(0) for index in actual.unique()]
-        self.usual_logits.copy_(torch.stack(by_class).mean(0))
 
     def _classifier(self) -> list[Tensor]:
         return list(self.network.get_classifier().parameters())  # type: ignore[operator]

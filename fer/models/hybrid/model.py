@@ -14,7 +14,6 @@ from fer.models.base import Batch, Examples, Model, Task
 from fer.models.hybrid.backbone import Backbone, BackboneSettings
 from fer.models.hybrid.expression import ExpressionBackbone, ExpressionSettings
 from fer.models.hybrid.measures import MEASURES, MeasuresAndCloseUps
-from fer.models.person import person_offset
 from fer.models.registry import register_model
 from fer.runtime.settings import Settings
 
@@ -98,7 +97,7 @@ class Hybrid(Model):
         return {name: head(features) for name, head in self.heads.items()}
 
     def predict_calibrated(self, inputs: Batch, baseline: Batch) -> Batch:
-        features = self._centred(inputs) - person_offset(self._centred(baseline))
+        features = self._centred(inputs) - _person_offset(self._centred(baseline))
         return {name: head(features) for name, head in self.person_heads.items()}
 
     def fit(self, training: Examples) -> None:
@@ -120,7 +119,7 @@ class Hybrid(Model):
 
         fit_heads(self.heads)
         for rows in table.groupby(["dataset", "subject"]).indices.values():
-            features[rows] -= person_offset(features[rows])
+            features[rows] -= _person_offset(features[rows])
         fit_heads(self.person_heads)
 
     def _side_by_side(self, inputs: Batch) -> Tensor:
@@ -145,3 +144,8 @@ def _groups(table: pd.DataFrame) -> np.ndarray:
     by_person = table["subject"].notna() & (table["subject"].nunique() > 1)
     names = table["clip"].mask(by_person, table["subject"].astype(str))
     return table.groupby(["dataset", names]).ngroup().to_numpy()
+
+
+def _person_offset(features: Tensor) -> Tensor:
+    """The mean of one person's centred rows and one average row: few rows are trusted less."""
+    return features.sum(0) / (len(features) + 1)
