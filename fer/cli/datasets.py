@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from fer.cli.lists import items, pairs
+from fer.cli.lists import Columns, items, pairs
 
 Models = Annotated[
     str | None,
@@ -30,10 +30,7 @@ def add(
     shape: Annotated[
         str | None, Option(help="How clips run: onset (neutral to peak), arc (and back) or free.")
     ] = None,
-    columns: Annotated[
-        str | None,
-        Option(metavar="A=B,C=D", help="Name a table's columns, such as subject=participant_id."),
-    ] = None,
+    columns: Columns = None,
     cropped: Annotated[
         bool | None,
         Option("--cropped/--not-cropped", help="Each picture is one face. [default: detected]"),

@@ -1,6 +1,13 @@
 """Options that hold several values."""
 
-from typer import BadParameter
+from typing import Annotated
+
+from typer import BadParameter, Option
+
+Columns = Annotated[
+    str | None,
+    Option(metavar="A=B,C=D", help="Name a table's columns, such as subject=participant_id."),
+]
 
 
 def items(listed: str | None) -> list[str]:

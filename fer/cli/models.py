@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from fer.cli.lists import pairs
+from fer.cli.lists import Columns, pairs
 
 SOME_INPUTS_FAILED = 3
 
@@ -53,10 +53,7 @@ def predict(
         str | None,
         Option(metavar="TEXT", help="Columns from file names: '{subject}_{condition}.mp4'."),
     ] = None,
-    columns: Annotated[
-        str | None,
-        Option(metavar="A=B,C=D", help="Name a table's columns, such as subject=participant_id."),
-    ] = None,
+    columns: Columns = None,
     landmarks: Annotated[
         Path | None, Option(metavar="FILE", help="A table of each frame's points and head pose.")
     ] = None,

@@ -64,7 +64,7 @@ class _Captions:
 
     def __init__(self, rows: pd.DataFrame) -> None:
         self._starts, self._ends = rows["start_s"].to_numpy(), rows["end_s"].to_numpy()
-        middles = row_times_s(rows)
+        middles = row_times_s(rows).to_numpy()
         self._changes = (middles[:-1] + middles[1:]) / 2
         surest = rows.filter(regex="^p_").max(axis=1)
         self._texts = [

@@ -146,12 +146,16 @@ def is_own_table(table: pd.DataFrame, given: Sequence[str]) -> bool:
     return table["label"].dropna().astype(str).tolist() == likeliest.tolist()
 
 
-def landmark_rows(source: str, frame: TrackedFrame) -> Iterator[Row]:
+def box_rows(frame: TrackedFrame) -> Iterator[Row]:
     for face in (detection.face for detection in frame.detections):
-        row = {"source": source, "face": face.id, "frame": frame.number}
-        row |= seconds(time_s=frame.origin_s + frame.time_s)
-        numbers = np.concatenate([face.box, head_pose(face.points), face.points.ravel()])
-        yield row | hundredths((*BOX, *POSE, *_POINTS), numbers)
+        yield {"face": face.id, "frame": frame.number} | hundredths(BOX, face.box)
+
+
+def landmark_rows(source: str, frame: TrackedFrame) -> Iterator[Row]:
+    about = {"source": source} | seconds(time_s=frame.origin_s + frame.time_s)
+    for box, detection in zip(box_rows(frame), frame.detections, strict=True):
+        points = detection.face.points
+        yield about | box | hundredths((*POSE, *_POINTS), np.append(head_pose(points), points))
 
 
 def seconds(**times_s: float) -> Row:
@@ -164,7 +168,7 @@ def hundredths(names: Sequence[str], numbers: np.ndarray) -> Row:
 
 def row_times_s(rows: Any) -> Any:
     """Of one row, or of a table's: the frame's time, or else the window's middle."""
-    return np.asarray(rows["time_s"] if "time_s" in rows else (rows["start_s"] + rows["end_s"]) / 2)
+    return rows["time_s"] if "time_s" in rows else (rows["start_s"] + rows["end_s"]) / 2
 
 
 def cause_of(status: str, problem: object) -> str:

@@ -1,7 +1,7 @@
 """One process's share of a prediction: a few sources, and the files that their rows wait in."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
@@ -53,33 +53,38 @@ class Job:
         with ExitStack() as stack:
             add = stack.enter_context(table_writer(self.predictions, self.schema))
             count = stack.enter_context(counter("frames", self.counts_frames))
-            add_landmarks = self.landmarks and stack.enter_context(
-                table_writer(self.landmarks, columns.LANDMARKS)
-            )
-
-            def run(number: int, item: Item) -> None:
-                source, rows, boxes = item.source, list[Row](), list[Row]()
-
-                def on_frame(frame: TrackedFrame) -> None:
-                    count()
-                    if add_landmarks or item.pictures.video:
-                        for row in columns.landmark_rows(source.name, frame):
-                            if add_landmarks:
-                                add_landmarks(row)
-                            if item.pictures.video:
-                                boxes.append({n: row[n] for n in ("frame", "face", *columns.BOX)})
-
-                about = {"input": number, "source": source.name}
-                about |= source.given if isinstance(source, File) else {}
-                for row in source_rows(network, source, self.options, item.baseline, on_frame):
-                    add(row := about | row)
-                    if any(item.pictures):
-                        rows.append(row)
-                if any(row["status"] != Status.UNREADABLE for row in rows):
-                    self._draw(network, item, rows, boxes)
-
+            add_landmarks = None
+            if self.landmarks:
+                add_landmarks = stack.enter_context(table_writer(self.landmarks, columns.LANDMARKS))
             for number, item in enumerate(self.items):
-                run(number, item)
+                for row in self._rows(network, item, count, add_landmarks):
+                    add(row | {"input": number})
+
+    def _rows(
+        self,
+        network: Network,
+        item: Item,
+        count: Callable[[], None],
+        add_landmarks: Callable[[Row], None] | None,
+    ) -> Iterator[Row]:
+        """Draws the item's pictures after its last row."""
+        source, rows, boxes = item.source, list[Row](), list[Row]()
+
+        def on_frame(frame: TrackedFrame) -> None:
+            count()
+            if add_landmarks:
+                for row in columns.landmark_rows(source.name, frame):
+                    add_landmarks(row)
+            if item.pictures.video:
+                boxes.extend(columns.box_rows(frame))
+
+        about = {"source": source.name, **(source.given if isinstance(source, File) else {})}
+        for row in source_rows(network, source, self.options, item.baseline, on_frame):
+            yield (row := about | row)
+            if any(item.pictures):
+                rows.append(row)
+        if any(row["status"] != Status.UNREADABLE for row in rows):
+            self._draw(network, item, rows, boxes)
 
     def _draw(self, network: Network, item: Item, rows: list[Row], boxes: list[Row]) -> None:
         table = as_frame(rows, self.schema)

@@ -1,5 +1,6 @@
 """A model behind NumPy arrays, whichever library runs it."""
 
+from os import PathLike
 from pathlib import Path
 from typing import Protocol
 
@@ -24,7 +25,8 @@ class Network(Protocol):
         """`baseline` is what `embed` gave for the same person's footage."""
 
 
-def locate_model(given: str | Path) -> Path:
+def locate_model(given: str | PathLike[str]) -> Path:
+    """Only text names the built-in model: a Path is always a place."""
     return builtin.FOLDER if given == builtin.NAME else Path(given).absolute()
 
 

@@ -66,7 +66,7 @@ class Outputs:
         for video, plot in pictures:
             targets += [(video, _ANNOTATED), (plot, _PLOTS)]
         paths = [(path, suffixes) for path, suffixes in targets if path]
-        inputs = _identities([*(one.path for one in read if isinstance(one, File)), model / CARD])
+        inputs = _identities({*(one.path for one in read if isinstance(one, File)), model / CARD})
         for path, suffixes in paths:
             check_target(path, suffixes, inputs, given)
         if len({path.resolve() for path, _ in paths}) < len(paths):

@@ -28,7 +28,7 @@ class Predictor:
     """A trained model, ready for new footage. Any number of threads may share it."""
 
     def __init__(self, folder: PathLike) -> None:
-        self._model = StoredModel(locate_model(folder if isinstance(folder, str) else Path(folder)))
+        self._model = StoredModel(locate_model(folder))
         if self._model.network.card.synthetic:
             warnings.warn(f"{folder}: {SYNTHETIC}", stacklevel=3)
 

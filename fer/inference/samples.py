@@ -27,11 +27,14 @@ _HELD_FRAME_BYTES = 128 << 20  # six seconds at 640x360
 class Sample:
     """One face in one window."""
 
-    face: int
     detections: list[Detection]
     seen: Track
     usable: Track
     refusal: Refusal | None
+
+    @property
+    def face(self) -> int:
+        return self.detections[0].face.id
 
     @property
     def area(self) -> float:
@@ -76,7 +79,7 @@ class Sampler:
         for detections in window.faces:
             track = as_track(detections)
             rows, refusal = self._usable_rows(track, window)
-            yield Sample(detections[0].face.id, detections, track, track.take(rows), refusal)
+            yield Sample(detections, track, track.take(rows), refusal)
 
     def inputs(self, sample: Sample) -> Arrays:
         """One input, unless the model knows only stills: it is never shown frames together."""

@@ -12,7 +12,7 @@ from fer.datasets.formats import pattern as patterns
 from fer.datasets.formats import table as tables
 from fer.datasets.labels import person_key
 from fer.datasets.sheets import Row
-from fer.datasets.spans import SPAN_MEANINGS, read_spans, span_columns
+from fer.datasets.spans import read_spans, span_columns
 from fer.datasets.tree import Tree
 from fer.inference.columns import given_name
 from fer.inference.sources import File, Source, as_text
@@ -60,7 +60,7 @@ def _rows(table: File, named: Mapping[str, str]) -> Iterator[File]:
         if name and meaning != "path" and name not in headings:
             raise FerError(f"{table.name} has no column {name!r} to be the {meaning}")
     times = span_columns(headings, named, rows[0].origin)
-    spans = read_spans(clips, {m: times[m] for m in SPAN_MEANINGS if m in times})
+    spans = read_spans(clips, times)
     subject = named.get("subject", _subject_column(rows, headings.keys() - times.values()))
     for (path, row), span in zip(clips, spans, strict=True):
         given = _given([(name, row.cells.get(name, "")) for name in headings], table.name)

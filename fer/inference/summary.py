@@ -14,7 +14,7 @@ _INSTANT_S = 1e-9  # a still's weight
 
 
 def summary_rows(rows: Iterable[Row], answers: Answers) -> Iterator[Row]:
-    """Each holds its input's first row too, for the schema to take the user's columns from."""
+    """Each holds its input's last row too, for the schema to take the user's columns from."""
     for _, own in groupby(rows, itemgetter("input")):
         people: dict[int | None, _Person] = defaultdict(_Person)
         for row in own:

@@ -51,7 +51,7 @@ def plot_timeline(predictions: pd.DataFrame, out: Path) -> None:
 
 def _plot_face(panel: Axes, rows: pd.DataFrame) -> None:
     """A window without an answer leaves a gap, which is gray where the face is unclear."""
-    middles_s = row_times_s(rows)
+    middles_s = row_times_s(rows).to_numpy()
     size = 4 if len(rows) <= _MOST_MARKERS else 1
     panel.plot(middles_s, rows.filter(regex="^p_").to_numpy(), marker="o", markersize=size)
     unclear = rows[rows["status"] == Status.UNCLEAR]

@@ -37,7 +37,7 @@ def plan_stages(params: Params) -> dict[Path, Any]:
     for name, dataset in params.datasets.items():
         users = [runs[k] for k, run in params.runs.items() if name in (run.dataset, *run.sources)]
         recipes = {"recipes": sorted({plan.recipe for plan in users})}
-        format_named(dataset.format)
+        format_named(dataset.format)  # refuses an unknown one before any work
         own: dict[str, dict[str, Any]] = {
             "ingest": {"plugins": dataset.format not in FORMATS and all_plugins_digest()},
             "align": {},
